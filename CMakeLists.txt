@@ -1,0 +1,88 @@
+cmake_minimum_required(VERSION 3.25)
+project(shoal VERSION 0.1.0 LANGUAGES C CXX)
+
+include(CheckLanguage)
+include(GNUInstallDirs)
+
+if(NOT DEFINED SHOAL_CUDA)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(shoal_found_cuda ON)
+endif()
+option(SHOAL_CUDA "Build the CUDA back end (default: if there is a CUDA compiler)" ${shoal_found_cuda})
+option(SHOAL_PYTHON "Build the Python extension" ${SKBUILD})
+option(SHOAL_TESTS "Build the tests and examples" OFF)
+option(SHOAL_BENCH "Build the benchmark" OFF)
+option(SHOAL_SANITIZE "Build host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SHOAL_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(shoal_element_types float32 float64 complex64 complex128)
+if(SKBUILD)
+  set(CMAKE_INSTALL_LIBDIR shoal/lib)
+  set(CMAKE_INSTALL_INCLUDEDIR shoal/include)
+endif()
+
+# What all of Shoal's own code is compiled with. Fusing a product into a sum is left to the source: a compiler may do
+# it in one copy of a loop and not in another, and a result would then depend on its neighbours in the batch.
+add_library(shoal_options INTERFACE)
+target_include_directories(shoal_options INTERFACE include src)
+target_compile_definitions(shoal_options INTERFACE SHOAL_VERSION="${PROJECT_VERSION}")
+target_compile_options(shoal_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;$<$<BOOL:${SHOAL_WERROR}>:-Werror>>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;$<$<BOOL:${SHOAL_WERROR}>:--Werror=all-warnings>>")
+if(SHOAL_SANITIZE)
+  set(shoal_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(shoal_options INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${shoal_sanitizers}>")
+  target_link_options(shoal_options INTERFACE ${shoal_sanitizers})
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(LAPACK REQUIRED)
+
+add_library(shoal SHARED
+  src/core/backend.cpp src/core/context.cpp src/core/eigh.cpp src/core/info.cpp src/core/overlap.cpp
+  src/core/platform.cpp src/core/routing.cpp src/core/validate.cpp
+  bindings/c/common.cpp bindings/c/eigh.cpp)
+add_library(shoal::shoal ALIAS shoal)
+target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(shoal PUBLIC cxx_std_20)
+target_compile_definitions(shoal PRIVATE SHOAL_HAS_CUDA=$<IF:$<BOOL:${SHOAL_CUDA}>,true,false>)
+target_link_libraries(shoal PRIVATE shoal_options OpenMP::OpenMP_CXX LAPACK::LAPACK ${CMAKE_DL_LIBS})
+install(TARGETS shoal)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+add_subdirectory(src/cpu)
+
+if(SHOAL_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # Newer GPUs compile the PTX for 90.
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12.8 REQUIRED)
+  add_subdirectory(src/cuda)
+endif()
+if(SHOAL_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+if(SHOAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_subdirectory(examples)
+endif()
+if(SHOAL_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,51 @@
+// What every function of the C API needs: exceptions turned into codes, and C structures into the core's.
+#pragma once
+
+#include <string_view>
+
+#include "core/fail.hpp"
+#include "shoal/context.hpp"
+#include "shoal/detail/array.hpp"
+#include "shoal/shoal.h"
+
+struct shoal_context {  // NOLINT(readability-identifier-naming)
+  shoal::Context context;
+};
+
+namespace shoal::detail::c {
+
+/// Call while handling an exception: keeps its message for `shoal_last_error`, and returns its code.
+shoal_error record_exception() noexcept;
+
+template <class F>
+shoal_error guarded(F f) noexcept {
+  try {
+    f();
+    return SHOAL_SUCCESS;
+  } catch (...) {
+    return record_exception();
+  }
+}
+
+template <class T>
+T& required(T* pointer, std::string_view name) {
+  if (pointer == nullptr) {
+    fail(ErrorCode::invalid_argument, name, " is NULL");
+  }
+  return *pointer;
+}
+
+/// Sets `*result` to a new handle around what `make` returns, or to NULL on failure.
+template <class Handle, class Make>
+shoal_error create(Handle** result, std::string_view name, Make make) noexcept {
+  return guarded([&] {
+    required(result, name) = nullptr;
+    *result = new Handle{make()};
+  });
+}
+
+ElementType element_type_of(shoal_type type, std::string_view name);
+FixedArray<3> array_of(const shoal_matrices* view, std::string_view name);
+FixedArray<2> array_of(const shoal_vectors* view, std::string_view name);
+
+}  // namespace shoal::detail::c

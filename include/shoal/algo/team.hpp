@@ -1,0 +1,59 @@
+// A Team is a group of threads that share one matrix. On the GPU it is part of a warp; the tests emulate one.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "shoal/algo/number.hpp"
+
+namespace shoal::algo {
+
+/// Every member but `size` and `rank` is a collective: all threads must reach the same one.
+///
+/// - `sync` orders the threads' accesses to their shared scratch. No other collective does.
+/// - `broadcast(x, from)` returns thread `from`'s x. `sum` and `max` return the same bits to every thread.
+/// - `ballot` sets bit r for each thread r whose argument is true.
+/// - Several teams may run in lockstep, as those of one warp do, and must then take the same path between collectives.
+///   `lockstep_min` and `lockstep_max` reduce over all of them, to give loop bounds that they can share. A result
+///   must not depend on how much wider than its own those bounds are.
+template <class T>
+concept Team = requires(T team, double x) {
+  { T::size } -> std::convertible_to<int>;
+  { team.rank() } -> std::same_as<int>;
+  team.sync();
+  { team.broadcast(x, 0) + team.sum(x) + team.max(x) } -> std::same_as<double>;
+  { team.ballot(true) } -> std::same_as<std::uint32_t>;
+  { team.lockstep_min(0) + team.lockstep_max(0) } -> std::same_as<int>;
+};
+
+template <Team T, Number S>
+SHOAL_INLINE S broadcast(T team, S x, int from) {
+  if constexpr (is_complex<S>) {
+    return {team.broadcast(x.re, from), team.broadcast(x.im, from)};
+  } else {
+    return team.broadcast(x, from);
+  }
+}
+
+/// One thread's share of an N x N matrix whose rows are dealt round a Team: slot r holds row `rank + r * T::size`.
+/// Several rows to a thread spread the cost of whatever all threads repeat. Rows from N on are padding.
+template <Team T, Number S, int N>
+struct TeamRows {
+  static constexpr int slots = (N + T::size - 1) / T::size;
+
+  SHOAL_INLINE static int row(T team, int slot) { return team.rank() + slot * T::size; }
+  SHOAL_INLINE static bool exists(T team, int slot) { return (slot + 1) * T::size <= N || row(team, slot) < N; }
+
+  S entry[slots][N];
+};
+
+/// The index of the lowest set bit of a non-zero word.
+SHOAL_INLINE int lowest_bit(std::uint32_t word) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(word)) - 1;
+#else
+  return __builtin_ctz(word);
+#endif
+}
+
+}  // namespace shoal::algo

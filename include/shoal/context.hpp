@@ -1,0 +1,65 @@
+// Where work runs, and where its data lies.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "shoal/types.hpp"
+
+struct CUstream_st;  // What cudaStream_t points to; declared here so that this header needs no CUDA toolkit.
+
+namespace shoal {
+
+/// A small value: copy it freely, and share it between threads.
+class SHOAL_API Context {
+ public:
+  enum class Kind { cpu, cuda, cuda_offload };
+
+  static constexpr int current_device = -1;
+
+  /// Host memory, computed on up to `threads` threads; 0 takes OpenMP's number. Calls return when they are done.
+  static Context cpu(int threads = 0);
+
+  /// Memory that the GPU can reach. Calls enqueue their work on `stream`. Throws, saying why, if there is no such GPU.
+  static Context cuda(CUstream_st* stream = nullptr, int device = current_device);
+
+  /// Host memory, streamed through a GPU with copies overlapping compute. Up to `threads` threads fill and drain the
+  /// staging buffers. Calls return when they are done.
+  static Context cuda_offload(int device = current_device, int threads = 0);
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] int device() const { return device_; }
+  [[nodiscard]] CUstream_st* stream() const { return stream_; }
+  [[nodiscard]] int threads() const { return threads_; }
+
+  /// Waits for the work on the stream, if there is one.
+  void synchronize() const;
+
+ private:
+  Context(Kind kind, int device, CUstream_st* stream, int threads)
+      : kind_(kind), device_(device), stream_(stream), threads_(threads) {}
+
+  Kind kind_;
+  int device_;
+  CUstream_st* stream_;
+  int threads_;
+};
+
+/// Owns scratch memory for a plan. On a GPU it is allocated and freed in the order of the context's stream.
+class SHOAL_API Workspace {
+ public:
+  Workspace(const Context& context, std::size_t bytes);
+  Workspace(const Workspace&) = delete;
+  Workspace(Workspace&& other) noexcept;
+  Workspace& operator=(const Workspace&) = delete;
+  Workspace& operator=(Workspace&& other) noexcept;
+  ~Workspace();
+
+  operator std::span<std::byte>() const { return memory_; }
+
+ private:
+  Context context_;
+  std::span<std::byte> memory_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,42 @@
+// Indices and scalar types.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "shoal/export.h"
+#include "shoal/status.hpp"
+
+namespace shoal {
+
+using Index = std::int64_t;
+
+template <class T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double> || std::same_as<T, std::complex<float>> ||
+                 std::same_as<T, std::complex<double>>;
+
+/// The type of a Scalar's real part.
+template <Scalar T>
+using RealOf = decltype(std::real(T{}));
+
+/// An element type, for callers that know it only at run time. `int32` is that of Status.
+enum class ElementType { float32, float64, complex64, complex128, int32 };
+
+template <class T>
+  requires Scalar<T> || std::same_as<T, Status>
+consteval ElementType element_type() {
+  if (std::same_as<T, float>) {
+    return ElementType::float32;
+  }
+  if (std::same_as<T, double>) {
+    return ElementType::float64;
+  }
+  if (std::same_as<T, std::complex<float>>) {
+    return ElementType::complex64;
+  }
+  return std::same_as<T, Status> ? ElementType::int32 : ElementType::complex128;
+}
+
+}  // namespace shoal

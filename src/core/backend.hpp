@@ -1,0 +1,64 @@
+// What the core asks of a back end.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "core/eigh_call.hpp"
+#include "core/routing.hpp"
+#include "core/sizes.hpp"
+#include "shoal/context.hpp"
+#include "shoal/info.hpp"
+
+namespace shoal::detail {
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::byte* allocate(const Context& context, std::size_t bytes) const = 0;
+  virtual void release(const Context& context, std::byte* memory) const noexcept = 0;
+  /// The result for matrices of size zero, which no kernel sees.
+  virtual void mark_ok(const Context& context, StatusView status) const = 0;
+  virtual void describe(SystemInfo& info) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<EighSolver> eigh(const Context& context, const EighProblem& problem,
+                                                         Route route) const = 0;
+};
+
+struct MemoryLocation {
+  enum class Kind {
+    host,
+    shared,  ///< Pinned or managed: both sides can reach it.
+    device,
+  };
+  Kind kind;
+  int device;
+};
+
+class CudaBackend : public Backend {
+ public:
+  /// The number of the device, with `Context::current_device` resolved. Throws if it cannot be used.
+  [[nodiscard]] virtual int open_device(int device) const = 0;
+  [[nodiscard]] virtual MemoryLocation locate(const void* pointer) const = 0;
+  virtual void synchronize(const Context& context) const = 0;
+};
+
+/// The plug-in's one export. It returns null if `core_version` is not the version it was built with.
+using CudaEntryPoint = const CudaBackend*(const char* core_version);
+inline constexpr const char* cuda_entry_point = "shoal_cuda_backend";
+
+const Backend& cpu_backend();
+
+/// Loads the plug-in on first use. Throws ErrorCode::unavailable, with the reason, if that fails.
+const CudaBackend& cuda_backend();
+
+/// The plug-in if this process has loaded it, else null.
+const CudaBackend* cuda_backend_in_use();
+
+/// The back end that computes.
+const Backend& compute_backend(const Context& context);
+
+/// The back end whose memory holds the arguments.
+const Backend& memory_backend(const Context& context);
+
+}  // namespace shoal::detail

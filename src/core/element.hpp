@@ -1,0 +1,50 @@
+// From an ElementType to its properties, and to the type that the algorithms compute in.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <tuple>
+
+#include "shoal/algo/number.hpp"
+#include "shoal/types.hpp"
+
+namespace shoal::detail {
+
+constexpr std::string_view name_of(ElementType type) {
+  constexpr std::array<std::string_view, 5> names{"float32", "float64", "complex64", "complex128", "int32"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+constexpr Index size_of(ElementType type) {
+  constexpr std::array<Index, 5> sizes{4, 8, 8, 16, 4};
+  return sizes.at(static_cast<std::size_t>(type));
+}
+
+constexpr ElementType real_type(ElementType type) {
+  if (type == ElementType::complex64) {
+    return ElementType::float32;
+  }
+  return type == ElementType::complex128 ? ElementType::float64 : type;
+}
+
+template <ElementType Type>
+using NumberFor = std::tuple_element_t<static_cast<std::size_t>(Type),
+                                       std::tuple<float, double, algo::Complex<float>, algo::Complex<double>>>;
+
+/// Calls `f` with a value of the algorithms' type for one of the four scalar types.
+template <class F>
+decltype(auto) with_number(ElementType type, F f) {
+  if (type == ElementType::float32) {
+    return f(float{});
+  }
+  if (type == ElementType::float64) {
+    return f(double{});
+  }
+  if (type == ElementType::complex64) {
+    return f(algo::Complex<float>{});
+  }
+  return f(algo::Complex<double>{});
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,28 @@
+find_package(xsimd REQUIRED)
+
+target_sources(shoal PRIVATE backend.cpp eigh_lane_solver.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp)
+
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512vl -mavx512bw)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Left alone, GCC copies a structure of packs in 16-byte pieces, and the next whole load stalls on them.
+  set(pack_flags --param=sra-max-scalarization-size-Ospeed=2048 -fno-tree-loop-distribute-patterns)
+  list(APPEND avx2_flags -mmove-max=256 -mstore-max=256)
+  list(APPEND avx512_flags -mmove-max=512 -mstore-max=512)
+  list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.
+endif()
+
+foreach(set IN LISTS instruction_sets)
+  foreach(type IN LISTS shoal_element_types)
+    set(kernels shoal_${set}_${type})
+    add_library(${kernels} OBJECT eigh_lane.cpp)
+    target_compile_definitions(${kernels} PRIVATE SHOAL_ISA=${set} SHOAL_TYPE=${type})
+    target_compile_options(${kernels} PRIVATE ${${set}_flags} ${pack_flags})
+    target_link_libraries(${kernels} PRIVATE shoal_options xsimd)
+    target_sources(shoal PRIVATE $<TARGET_OBJECTS:${kernels}>)
+  endforeach()
+endforeach()

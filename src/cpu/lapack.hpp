@@ -1,0 +1,37 @@
+// The LAPACK routines that Shoal calls, and control of their threads.
+#pragma once
+
+#include <string>
+
+#include "shoal/algo/number.hpp"
+
+namespace shoal::detail::lapack {
+
+/// The three work arrays of ?syevd and ?heevd. With every size -1, the routine writes the sizes it wants into them.
+template <algo::Number S>
+struct HeevdWork {
+  S* numbers;
+  int number_count;
+  algo::LaneOf<S>* reals;  ///< Used only for complex matrices.
+  int real_count;
+  int* integers;
+  int integer_count;
+};
+
+/// Divide and conquer on the lower triangle of the dense column-major `a`. Returns LAPACK's `info`.
+template <algo::Number S>
+int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
+
+/// While any of these exists, OpenBLAS and MKL run each call on the calling thread alone. Their setting is the
+/// process's, and is restored when the last one goes.
+class SingleThreaded {
+ public:
+  SingleThreaded();
+  SingleThreaded(const SingleThreaded&) = delete;
+  SingleThreaded& operator=(const SingleThreaded&) = delete;
+  ~SingleThreaded();
+};
+
+std::string describe();
+
+}  // namespace shoal::detail::lapack

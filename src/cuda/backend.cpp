@@ -1,0 +1,105 @@
+// The plug-in's entry point.
+#include "core/backend.hpp"
+
+#include <cusolver_common.h>
+
+#include <cstring>
+#include <string>
+
+#include "core/fail.hpp"
+#include "cuda/eigh.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/runtime.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+int device_count() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaSuccess) {
+    return count;
+  }
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0 && result != cudaErrorInitializationError) {
+    fail(ErrorCode::unavailable, "no GPU can be used: there is no NVIDIA driver");
+  }
+  fail(ErrorCode::unavailable, "no GPU can be used: ", cudaGetErrorString(result),
+       result == cudaErrorInitializationError ? " (as in a process forked after its parent had started CUDA)" : "");
+}
+
+std::string dotted(int version) { return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10); }
+
+class Plugin final : public CudaBackend {
+ public:
+  [[nodiscard]] int open_device(int device) const override {
+    const int count = device_count();
+    if (device == Context::current_device) {
+      check(cudaGetDevice(&device), "finding the current GPU");
+    }
+    if (device < 0 || device >= count) {
+      fail(ErrorCode::unavailable, "device is GPU ", device, ", expected one from 0 to ", count - 1);
+    }
+    int major = 0;
+    check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "asking about the GPU");
+    if (major < 8) {
+      fail(ErrorCode::unavailable, "GPU ", device, " has compute capability ", major, ".x, expected 8.0 or newer");
+    }
+    return device;
+  }
+
+  [[nodiscard]] MemoryLocation locate(const void* pointer) const override { return cuda::locate(pointer); }
+
+  void synchronize(const Context& context) const override {
+    const DeviceScope scope(context.device());
+    check(cudaStreamSynchronize(context.stream()), "waiting for the stream");
+  }
+
+  [[nodiscard]] std::byte* allocate(const Context& context, std::size_t bytes) const override {
+    const DeviceScope scope(context.device());
+    return allocate_async(bytes, context.stream());
+  }
+
+  void release(const Context& context, std::byte* memory) const noexcept override {
+    try {
+      const DeviceScope scope(context.device());
+      check(cudaFreeAsync(memory, context.stream()), "freeing GPU memory");
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the GPU is lost, and its memory with it.
+    }
+  }
+
+  void mark_ok(const Context& context, StatusView status) const override {
+    const DeviceScope scope(context.device());
+    check(launch_mark_ok(status, context.stream()), "writing statuses");
+  }
+
+  void describe(SystemInfo& info) const override {
+    const int count = device_count();
+    for (int device = 0; device < count; ++device) {
+      cudaDeviceProp properties{};
+      check(cudaGetDeviceProperties(&properties, device), "asking about the GPU");
+      info.gpus.push_back({properties.name, 10 * properties.major + properties.minor, properties.totalGlobalMem});
+    }
+    int driver = 0;
+    int cusolver = 0;
+    cudaDriverGetVersion(&driver);
+    cusolverGetVersion(&cusolver);
+    info.cuda = "runtime " + dotted(CUDART_VERSION) + ", driver " + dotted(driver) + ", cuSOLVER " +
+                std::to_string(cusolver / 1000) + '.' + std::to_string(cusolver % 1000 / 100);
+  }
+
+  [[nodiscard]] std::unique_ptr<EighSolver> eigh(const Context& context, const EighProblem& problem,
+                                                 Route route) const override {
+    return context.kind() == Context::Kind::cuda ? make_eigh(context, problem, route)
+                                                 : make_offloaded_eigh(context, problem, route);
+  }
+};
+
+}  // namespace
+}  // namespace shoal::detail::cuda
+
+extern "C" SHOAL_API const shoal::detail::CudaBackend* shoal_cuda_backend(const char* core_version) {
+  static const shoal::detail::cuda::Plugin plugin;
+  return std::strcmp(core_version, SHOAL_VERSION) == 0 ? &plugin : nullptr;
+}

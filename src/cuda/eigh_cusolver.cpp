@@ -1,0 +1,81 @@
+// eigh by cuSOLVER, in chunks of one size, so that the workspace is bounded and every matrix meets the same code.
+#include "core/fail.hpp"
+#include "cuda/cusolver.hpp"
+#include "cuda/eigh.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/lease.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Exceeded only if a single matrix needs more.
+constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
+
+void require_no_capture(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
+  require(capture == cudaStreamCaptureStatusNone,
+          "the stream is capturing a graph, but this eigh goes through cuSOLVER, which cannot be captured");
+}
+
+template <algo::Number S>
+class CusolverEigh final : public EighSolver {
+  using R = algo::LaneOf<S>;
+
+ public:
+  CusolverEigh(const Context& context, const EighProblem& problem, bool batched)
+      : device_(context.device()), chunk_{problem.type, problem.n, 1, problem.vectors, batched} {
+    const DeviceScope scope(device_);
+    require_no_capture(context.stream());
+    const Lease<Cusolver> cusolver(device_);
+    // cuSOLVER's need is close to proportional to the batch, so this takes two or three rounds.
+    Index most = batched ? std::clamp<Index>(workspace_limit / (problem.n * problem.n * sizeof(S)), 1, 1 << 15) : 1;
+    do {
+      chunk_.batch = divide_up(problem.batch, divide_up(problem.batch, most));
+      sizes_ = cusolver->syev_workspace(chunk_);
+      most = std::max<Index>(chunk_.batch * workspace_limit / static_cast<Index>(total_bytes()), 1);
+    } while (most < chunk_.batch);
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return total_bytes(); }
+
+  void run(const EighCall& call, std::byte* workspace, cudaStream_t stream) const override {
+    const DeviceScope scope(device_);
+    require_no_capture(stream);
+    const Lease<Cusolver> cusolver(device_);
+    const Parts parts = layout();
+    const VendorBatch<S> batch{parts.at<S>(workspace, 0), parts.at<R>(workspace, 1), parts.at<R>(workspace, 2),
+                               parts.at<int>(workspace, 3), chunk_.batch};
+    for (Index begin = 0; begin < call.a.batch; begin += chunk_.batch) {
+      const auto slice = typed_slice<S>(call, begin, std::min(chunk_.batch, call.a.batch - begin));
+      check(launch_vendor_import(slice, batch, stream), "launching the copy for cuSOLVER");
+      cusolver->syev(chunk_, batch.matrices, batch.values, batch.info, parts.at<std::byte>(workspace, 4), sizes_, stream);
+      check(launch_vendor_export(batch, slice, stream), "launching the copy from cuSOLVER");
+    }
+  }
+
+ private:
+  using Parts = AlignedParts<5>;
+
+  [[nodiscard]] Parts layout() const {
+    const std::size_t count = chunk_.batch;
+    const std::size_t n = chunk_.n;
+    return Parts({count * n * n * sizeof(S), count * n * sizeof(R), count * sizeof(R), count * sizeof(int), sizes_.device_bytes});
+  }
+
+  [[nodiscard]] std::size_t total_bytes() const { return layout().bytes(); }
+
+  int device_;
+  SyevProblem chunk_;
+  SyevWorkspace sizes_;
+};
+
+}  // namespace
+
+std::unique_ptr<EighSolver> make_cusolver_eigh(const Context& context, const EighProblem& problem, bool batched) {
+  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<EighSolver> {
+    return std::make_unique<CusolverEigh<S>>(context, problem, batched);
+  });
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,115 @@
+#include "cuda/runtime.hpp"
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "core/fail.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Linking the driver would stop the plug-in from loading, and so from explaining itself, where there is none.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = nullptr;
+  const cudaError_t result = cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault, nullptr);
+  return result == cudaSuccess ? reinterpret_cast<Function*>(address) : nullptr;
+}
+
+struct Driver {
+  decltype(cuCtxGetCurrent)* get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  decltype(cuCtxSetCurrent)* set_context = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  decltype(cuPointerGetAttributes)* pointer_attributes =
+      driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+cudaMemPool_t memory_pool() {
+  static std::mutex mutex;
+  static std::map<int, cudaMemPool_t> pools;
+  int device = 0;
+  check(cudaGetDevice(&device), "finding the current GPU");
+  const std::scoped_lock lock(mutex);
+  cudaMemPool_t& pool = pools[device];
+  if (pool == nullptr) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+    std::uint64_t kept_bytes = std::uint64_t{5} << 28;  // A full cuSOLVER chunk, and a little more.
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes), "creating a memory pool");
+  }
+  return pool;
+}
+
+}  // namespace
+
+void check(cudaError_t result, std::string_view doing) {
+  if (result != cudaSuccess) {
+    cudaGetLastError();  // Or the next launch would report it again.
+    fail(result == cudaErrorMemoryAllocation ? ErrorCode::out_of_memory : ErrorCode::backend_failure,
+         "CUDA failed while ", doing, ": ", cudaGetErrorString(result));
+  }
+}
+
+DeviceScope::DeviceScope(int device) {
+  int current = 0;
+  check(cudaGetDevice(&current), "finding the current GPU");
+  driver().get_context(&previous_);
+  switched_ = current != device;
+  if (switched_ || previous_ == nullptr) {
+    check(cudaSetDevice(device), "selecting a GPU");
+  }
+}
+
+DeviceScope::~DeviceScope() {
+  // Not cudaSetDevice: that would create a context on a GPU which the program may never use.
+  if (switched_) {
+    driver().set_context(previous_);
+  }
+}
+
+MemoryLocation locate(const void* pointer) {
+  unsigned type = 0;
+  unsigned managed = 0;
+  int device = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void* results[] = {&type, &managed, &device};
+  if (driver().pointer_attributes != nullptr) {
+    driver().pointer_attributes(3, names, results, reinterpret_cast<CUdeviceptr>(pointer));
+  }
+  if (managed != 0 || type == CU_MEMORYTYPE_HOST) {
+    return {MemoryLocation::Kind::shared, device};
+  }
+  return {type == CU_MEMORYTYPE_DEVICE ? MemoryLocation::Kind::device : MemoryLocation::Kind::host, device};
+}
+
+std::byte* allocate_async(std::size_t bytes, cudaStream_t stream) {
+  void* memory = nullptr;
+  const cudaError_t result = cudaMallocFromPoolAsync(&memory, bytes, memory_pool(), stream);
+  if (result != cudaSuccess) {
+    check(result, "allocating " + std::to_string(bytes) + " bytes of GPU memory");
+  }
+  return static_cast<std::byte*>(memory);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+}  // namespace shoal::detail::cuda

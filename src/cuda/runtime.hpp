@@ -1,0 +1,55 @@
+// Checked use of the CUDA runtime.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "core/backend.hpp"
+
+namespace shoal::detail::cuda {
+
+/// Throws an Error that says what was being done.
+void check(cudaError_t result, std::string_view doing);
+
+/// Makes a device current for a scope, and then gives the thread back the context that it had.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  CUcontext previous_ = nullptr;
+  bool switched_ = false;
+};
+
+/// Creates no context.
+MemoryLocation locate(const void* pointer);
+
+/// Allocates on the current device in stream order, from a pool that keeps some memory between calls.
+std::byte* allocate_async(std::size_t bytes, cudaStream_t stream);
+
+template <auto Destroy>
+struct Destroyer {
+  template <class T>
+  void operator()(T* handle) const {
+    Destroy(handle);
+  }
+};
+
+template <class T, auto Destroy>
+using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
+
+using Stream = Owned<CUstream_st, cudaStreamDestroy>;
+using Event = Owned<CUevent_st, cudaEventDestroy>;
+
+/// A stream that does not wait for the default one.
+Stream make_stream();
+Event make_event();
+
+}  // namespace shoal::detail::cuda

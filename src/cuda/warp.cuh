@@ -1,0 +1,56 @@
+// The GPU's Team for small matrices: neighbouring threads of one warp.
+#pragma once
+
+#include <cstdint>
+
+#include "shoal/algo/team.hpp"
+
+namespace shoal::detail::cuda {
+
+inline constexpr int warp_size = 32;
+
+/// All teams of a warp run in lockstep, so every collective names the whole warp: that is the fast form.
+template <int Size>
+struct WarpTeam {
+  static_assert(warp_size % Size == 0);
+  static constexpr int size = Size;
+  static constexpr int per_warp = warp_size / Size;
+  static constexpr unsigned whole_warp = ~0U;
+
+  [[nodiscard]] __device__ int rank() const { return static_cast<int>(threadIdx.x % Size); }
+  [[nodiscard]] __device__ int index_in_warp() const { return static_cast<int>(threadIdx.x % warp_size / Size); }
+
+  __device__ void sync() const { __syncwarp(); }
+
+  template <class T>
+  [[nodiscard]] __device__ T broadcast(T x, int from) const {
+    return __shfl_sync(whole_warp, x, from, Size);
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ T sum(T x) const {
+    SHOAL_UNROLL
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      x += __shfl_xor_sync(whole_warp, x, distance);
+    }
+    return x;
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ T max(T x) const {
+    SHOAL_UNROLL
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      x = algo::max(x, __shfl_xor_sync(whole_warp, x, distance));
+    }
+    return x;
+  }
+
+  [[nodiscard]] __device__ std::uint32_t ballot(bool vote) const {
+    return (__ballot_sync(whole_warp, vote) >> (index_in_warp() * Size)) & (whole_warp >> (warp_size - Size));
+  }
+
+  [[nodiscard]] __device__ int lockstep_min(int x) const { return __reduce_min_sync(whole_warp, x); }
+  [[nodiscard]] __device__ int lockstep_max(int x) const { return __reduce_max_sync(whole_warp, x); }
+};
+
+}  // namespace shoal::detail::cuda

@@ -1,4 +1,7 @@
 set(CMAKE_CUDA_STANDARD 20)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12 has 3.25.1, which does not know the flag.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+endif()
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
 add_library(shoal_cuda MODULE

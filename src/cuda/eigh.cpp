@@ -1,5 +1,7 @@
 #include "cuda/eigh.hpp"
 
+#include <algorithm>
+
 #include "cuda/kernels.hpp"
 #include "cuda/runtime.hpp"
 

@@ -1,4 +1,6 @@
 // eigh by cuSOLVER, in chunks of one size, so that the workspace is bounded and every matrix meets the same code.
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "cuda/cusolver.hpp"
 #include "cuda/eigh.hpp"

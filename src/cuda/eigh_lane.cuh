@@ -17,33 +17,6 @@ struct WarpShare {
   bool active;
 };
 
-template <class S, int N>
-__device__ void load_lower(const MatrixView<const S>& from, WarpShare share, algo::LaneOf<S>* memory, algo::Square<S, N>& a) {
-  const auto fill = [&](auto entry) {
-    SHOAL_UNROLL
-    for (int i = 0; i < N; ++i) {
-      SHOAL_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        a(i, j) = entry(i, j);
-      }
-    }
-  };
-#ifndef DIRECT
-  if (is_dense<N>(from) && share.count == warp_size) {
-    const RecordStage<S, N * N> stage(memory);
-    stage.load(&from(share.begin, 0, 0), warp_size);
-    if (from.col_stride == 1) {
-      fill([&](int i, int j) { return stage[i * N + j]; });
-    } else {
-      fill([&](int i, int j) { return stage[i + j * N]; });
-    }
-    __syncwarp();
-    return;
-  }
-#endif
-  fill([&](int i, int j) { return from(share.own, i, j); });
-}
-
 template <class R, int N>
 __device__ void store_values(const R (&values)[N], Index first, WarpShare share, R* memory, const VectorView<R>& to) {
   if (to.size == N && to.stride == 1 && to.batch_stride == N) {
@@ -106,7 +79,13 @@ __global__ void __launch_bounds__(Warps* warp_size, MinBlocks) eigh_lane_kernel(
   const WarpShare share{begin, count, begin + min(lane, count - 1), lane < count};
 
   algo::Square<S, N> a;
-  load_lower(call.a, share, stages[warp], a);
+  SHOAL_UNROLL
+  for (int i = 0; i < N; ++i) {
+    SHOAL_UNROLL
+    for (int j = 0; j <= i; ++j) {
+      a(i, j) = call.a(share.own, i, j);
+    }
+  }
   R values[N];
   const algo::Outcome<R> outcome = algo::eigh<Vectors>(a, values);
 

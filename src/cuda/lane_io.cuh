@@ -1,15 +1,14 @@
 // Moves data between the caller's memory and kernels that give each thread a matrix.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include "cuda/warp.cuh"
 #include "shoal/view.hpp"
 
 namespace shoal::detail::cuda {
 
-/// Shared memory through which a warp reads or writes 32 consecutive records of `Length` numbers, one for each thread.
-/// On their own the threads would touch 32 different sectors with every access.
+/// Shared memory through which a warp writes 32 consecutive records of `Length` numbers, one for each thread.
+/// On their own the threads would write parts of 32 sectors with every store. Reading needs no such help: the
+/// first-level cache does as well.
 template <algo::Number S, int Length>
 class RecordStage {
   using R = algo::LaneOf<S>;
@@ -25,40 +24,27 @@ class RecordStage {
   /// Entry i of this thread's record.
   __device__ S& operator[](int i) const { return reinterpret_cast<S*>(memory_ + lane() * pitch)[i]; }
 
-  /// Reads the first `count` records.
-  __device__ void load(const S* records, int count) const {
-    const R* const from = reinterpret_cast<const R*>(records);
-    for_each_real(count, [&](int i, R& staged) { __pipeline_memcpy_async(&staged, from + i, sizeof(R)); });
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
-    __syncwarp();
-  }
-
+  /// Writes the first `count` records.
   __device__ void store(S* records, int count) const {
     R* const to = reinterpret_cast<R*>(records);
     __syncwarp();
-    for_each_real(count, [&](int i, const R& staged) { to[i] = staged; });
+    const auto copy = [&](unsigned i) { to[i] = memory_[i + (pitch - reals) * (i / reals)]; };
+    if (count == warp_size) {
+      SHOAL_UNROLL
+      for (int k = 0; k < reals; ++k) {
+        copy(lane() + k * warp_size);
+      }
+    } else {
+      SHOAL_NO_UNROLL
+      for (int i = lane(); i < count * reals; i += warp_size) {
+        copy(i);
+      }
+    }
     __syncwarp();
   }
 
  private:
   __device__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
-
-  template <class F>
-  __device__ void for_each_real(int count, F f) const {
-    const auto visit = [&](unsigned i) { f(i, memory_[i + (pitch - reals) * (i / reals)]); };
-    if (count == warp_size) {
-      SHOAL_UNROLL
-      for (int k = 0; k < reals; ++k) {
-        visit(lane() + k * warp_size);
-      }
-    } else {
-      SHOAL_NO_UNROLL
-      for (int i = lane(); i < count * reals; i += warp_size) {
-        visit(i);
-      }
-    }
-  }
 
   R* memory_;
 };

@@ -14,8 +14,8 @@ namespace shoal::algo {
 /// - `broadcast(x, from)` returns thread `from`'s x. `sum` and `max` return the same bits to every thread.
 /// - `ballot` sets bit r for each thread r whose argument is true.
 /// - Several teams may run in lockstep, as those of one warp do, and must then take the same path between collectives.
-///   `lockstep_min` and `lockstep_max` reduce over all of them, to give loop bounds that they can share. A result
-///   must not depend on how much wider than its own those bounds are.
+///   `lockstep_or` gives the union of their bits, for branches that all can take alike. A result must not depend on
+///   the bits that other teams add.
 template <class T>
 concept Team = requires(T team, double x) {
   { T::size } -> std::convertible_to<int>;
@@ -23,7 +23,7 @@ concept Team = requires(T team, double x) {
   team.sync();
   { team.broadcast(x, 0) + team.sum(x) + team.max(x) } -> std::same_as<double>;
   { team.ballot(true) } -> std::same_as<std::uint32_t>;
-  { team.lockstep_min(0) + team.lockstep_max(0) } -> std::same_as<int>;
+  { team.lockstep_or(0U) } -> std::same_as<std::uint32_t>;
 };
 
 template <Team T, Number S>
@@ -47,12 +47,12 @@ struct TeamRows {
   S entry[slots][N];
 };
 
-/// The index of the lowest set bit of a non-zero word.
-SHOAL_INLINE int lowest_bit(std::uint32_t word) {
+/// The index of the highest set bit of a non-zero word.
+SHOAL_INLINE int highest_bit(std::uint32_t word) {
 #ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(word)) - 1;
+  return 31 - __clz(static_cast<int>(word));
 #else
-  return __builtin_ctz(word);
+  return 31 - __builtin_clz(word);
 #endif
 }
 

@@ -71,16 +71,15 @@ SHOAL_INLINE Mask<L> tridiagonal_ql(int n, L* d, L* e, Rotations& rotations) {
       if (!any(inside)) {
         continue;
       }
-      const QlSweep<L> before = sweep;
-      const auto below = sweep.step(d[i], select(inside, e[i], L(1)));
-      sweep.keep_where(inside, before);
+      // Outside, a coupling of one keeps the discarded arithmetic from raising floating-point exceptions.
+      const auto [below, rotation] = sweep.step(inside, d[i], select(inside, e[i], L(1)));
       d[i + 1] = select(inside, below.d, d[i + 1]);
       e[i + 1] = select(inside, below.e, e[i + 1]);
       // Final if this is the block's first row; otherwise the next step overwrites it.
       const auto top = sweep.top();
       d[i] = select(inside, top.d, d[i]);
       e[i] = select(inside, top.e, e[i]);
-      rotations.add(i, sweep.rotation());
+      rotations.add(i, rotation);
     }
   }
 }

@@ -9,66 +9,85 @@ namespace shoal::algo {
 
 namespace detail {
 
+#ifndef GROUP
+#define GROUP 4
+#endif
+/// Steps run in groups with no branch inside, so that applying one rotation overlaps with finding the next.
+inline constexpr int steps_per_group = GROUP;
+
 /// Bit i says whether rows i and i + 1 are still coupled.
 template <int N, Team T, std::floating_point R>
-SHOAL_INLINE std::uint32_t couplings(T team, int n, const TridiagonalRow<R>* t) {
+SHOAL_INLINE std::uint32_t couplings(T team, const TridiagonalRow<R>* t) {
   std::uint32_t bits = 0;
   SHOAL_UNROLL
   for (int base = 0; base < N; base += T::size) {
-    const int i = base + team.rank();
-    bits |= team.ballot(i + 1 < n && couples(t[i].e, t[i].d, t[i + 1].d)) << base;
+    const int i = base + T::size < N || base + team.rank() < N - 1 ? base + team.rank() : N - 2;
+    bits |= team.ballot(couples(t[i].e, t[i].d, t[i + 1].d)) << base;
   }
   return bits;
 }
 
+/// The group of steps that ends at row `top`, in a sweep over the couplings in `block`.
+template <bool Vectors, Team T, Number S, int N>
+SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<LaneOf<S>>& sweep,
+                              TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
+  TridiagonalRow<LaneOf<S>> rows[steps_per_group];
+  SHOAL_UNROLL
+  for (int k = 0; k < steps_per_group; ++k) {
+    rows[k] = t[top + k];
+  }
+  team.sync();
+  SHOAL_UNROLL
+  for (int k = steps_per_group - 1; k >= 0; --k) {
+    const int i = top + k;
+    if (i == N - 1) {
+      continue;
+    }
+    const bool inside = (block >> i & 1U) != 0;
+    const auto [below, rotation] = sweep.step(inside, rows[k].d, rows[k].e);
+#ifdef ALLW
+    if (inside) {
+#else
+    if (inside && team.rank() == 0) {
+#endif
+      t[i + 1] = {below.d, below.e};
+    }
+    if constexpr (Vectors) {
+      SHOAL_UNROLL
+      for (auto& z_row : z.entry) {
+        rotate(rotation, z_row[i], z_row[i + 1]);
+      }
+    }
+  }
+}
+
 }  // namespace detail
 
-/// Leaves the eigenvalues of the n x n matrix `t` on its diagonal, in no order; with `Vectors` it rotates the columns
-/// of z along. Returns whether the iteration converged.
+/// Leaves the eigenvalues of the first n rows of `t` on its diagonal, in no order; with `Vectors` it rotates the
+/// columns of z along. Returns whether the iteration converged. Rows from n to N may hold anything.
 template <bool Vectors, Team T, Number S, int N>
 SHOAL_INLINE bool tridiagonal_ql(T team, int n, TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
-  using R = LaneOf<S>;
-  std::uint32_t coupled = ~0U;  // A coupling once dropped stays dropped.
+  constexpr int group = detail::steps_per_group;
+  std::uint32_t coupled = (1U << (n - 1)) - 1;
   for (int sweeps = 0;; ++sweeps) {
-    coupled &= detail::couplings<N>(team, n, t);
-    // The topmost run of set bits; adding its lowest bit carries to just past it. The last bit is never set.
-    const int first = coupled != 0 ? lowest_bit(coupled) : 0;
-    const int last = coupled != 0 ? lowest_bit(coupled + (1U << first)) : 0;
-    const int lockstep_first = team.lockstep_min(coupled != 0 ? first : N);
-    const int lockstep_last = team.lockstep_max(last);
-    if (lockstep_last == 0 || sweeps == max_sweeps_per_row * n) {
+    coupled &= detail::couplings<N>(team, t);  // A coupling once dropped stays dropped.
+    // The topmost block is the lowest run of set bits: adding its first bit clears it, and carries to its last row.
+    const std::uint32_t block = coupled & ~(coupled + (coupled & -coupled));
+    const int first = highest_bit((coupled & -coupled) | 1U);
+    const int last = highest_bit(block << 1 | 1U);
+    QlSweep<LaneOf<S>> sweep(wilkinson_shift(t[first].d, t[first].e, t[first + 1].d), t[last].d);
+    const std::uint32_t lockstep_blocks = team.lockstep_or(block);
+    if (lockstep_blocks == 0 || sweeps == max_sweeps_per_row * n) {
       return coupled == 0;
     }
 
-    QlSweep<R> sweep(wilkinson_shift(t[first].d, t[first].e, t[first + 1].d), t[last].d);
-    TridiagonalRow<R> upcoming = t[lockstep_last - 1];
     SHOAL_UNROLL
-    for (int i = N - 2; i >= 0; --i) {
-      if (i >= lockstep_last) {
-        continue;
-      }
-      if (i < lockstep_first) {
-        break;
-      }
-      const TridiagonalRow<R> row = upcoming;
-      if (i > 0) {
-        upcoming = t[i - 1];  // A step ahead, to keep the load's latency out of the chain.
-      }
-      team.sync();
-      if (first <= i && i < last) {
-        const auto below = sweep.step(row.d, row.e);
-        if (team.rank() == 0) {
-          t[i + 1] = {below.d, below.e};
-        }
-        if constexpr (Vectors) {
-          SHOAL_UNROLL
-          for (auto& z_row : z.entry) {
-            rotate(sweep.rotation(), z_row[i], z_row[i + 1]);
-          }
-        }
+    for (int top = N - group; top >= 0; top -= group) {
+      if ((lockstep_blocks >> top & ((1U << group) - 1)) != 0) {
+        detail::sweep_group<Vectors>(team, top, block, sweep, t, z);
       }
     }
-    if (coupled != 0 && team.rank() == 0) {
+    if (block != 0 && team.rank() == 0) {
       t[first] = {sweep.top().d, sweep.top().e};
     }
     team.sync();

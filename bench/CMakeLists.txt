@@ -1,0 +1,18 @@
+find_package(Eigen3 REQUIRED)
+
+set(SHOAL_PEER_ARCH native CACHE STRING "The -march for Eigen, the peer that is compiled here")
+add_library(shoal_eigen_peer OBJECT eigen_peer.cpp)
+target_compile_options(shoal_eigen_peer PRIVATE -march=${SHOAL_PEER_ARCH})
+target_link_libraries(shoal_eigen_peer PRIVATE Eigen3::Eigen)
+
+add_executable(shoal-bench cpu.cpp main.cpp report.cpp)
+target_compile_options(shoal-bench PRIVATE -O2)
+target_link_libraries(shoal-bench PRIVATE shoal_test_support shoal_eigen_peer LAPACK::LAPACK OpenMP::OpenMP_CXX)
+if(SHOAL_CUDA)
+  target_sources(shoal-bench PRIVATE gpu.cpp)
+  target_link_libraries(shoal-bench PRIVATE CUDA::cusolver)
+endif()
+
+if(SHOAL_TESTS)
+  add_test(NAME benchmark-checks-its-answers COMMAND shoal-bench cpu-eigh-3 cpu-eigh-5 --all-types --batch 100)
+endif()

@@ -1,0 +1,78 @@
+"""Output files that appear whole or not at all."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shoal._cli.errors import about
+
+Layout = tuple[tuple[int, ...], np.dtype[Any]]
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[tuple[IO[bytes], Path | None]]:
+    """The file to write, and a folder on its disk. A device or a pipe is written as it is, never renamed over."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file, None
+        return
+    target = path.resolve()
+    partial = target.with_name(f".shoal-{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file, target.parent
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class _Sequential:
+    """Hides seek and tell from zipfile: /dev/null claims to have them, and its answers would corrupt the offsets."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.write, self.flush, self.close = file.write, file.flush, file.close
+
+
+@contextlib.contextmanager
+def npz_writer(path: Path, arrays: Mapping[str, Layout]) -> Iterator[Callable[[Sequence[NDArray[Any]]], None]]:
+    """Gives a function that appends the next rows of every array.
+
+    A zip file takes one member at a time: the first array goes straight in, and the others wait in temporary files.
+    """
+    first, *others = arrays
+    with about(path), _replacing(path) as (file, folder), contextlib.ExitStack() as stack:
+        archive = stack.enter_context(zipfile.ZipFile(file if folder else _Sequential(file), "w"))
+        waiting = [stack.enter_context(tempfile.TemporaryFile(dir=folder)) for _ in others]
+
+        @contextlib.contextmanager
+        def member(name: str) -> Iterator[IO[bytes]]:
+            shape, dtype = arrays[name]
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
+                np.lib.format.write_array_header_1_0(stream, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+                yield stream
+
+        with member(first) as direct:
+
+            def append(parts: Sequence[NDArray[Any]]) -> None:
+                for stream, part in zip((direct, *waiting), parts, strict=True):
+                    stream.write(part.reshape(-1).view(np.uint8).data)
+
+            yield append
+
+        for name, spool in zip(others, waiting, strict=True):
+            spool.seek(0)
+            with member(name) as stream:
+                shutil.copyfileobj(spool, stream)

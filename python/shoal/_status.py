@@ -1,0 +1,63 @@
+"""What became of each matrix, and the error for those that failed."""
+
+import enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Status(enum.IntEnum):
+    """The outcome for one matrix. Unless it is OK, that matrix's outputs hold NaN."""
+
+    OK = 0
+    NONFINITE = 1
+    SINGULAR = 2
+    NOT_POSITIVE_DEFINITE = 3
+    NO_CONVERGENCE = 4
+    COMPLEX_EIGENVALUE = 5
+
+
+CAUSES = {
+    Status.NONFINITE: "nonfinite (it holds a NaN or an infinity)",
+    Status.SINGULAR: "singular",
+    Status.NOT_POSITIVE_DEFINITE: "not positive definite",
+    Status.NO_CONVERGENCE: "no convergence",
+    Status.COMPLEX_EIGENVALUE: "complex eigenvalue",
+}
+
+
+class LinAlgError(np.linalg.LinAlgError):
+    """Some matrices could not be solved, or the input is not a stack of square matrices.
+
+    In the first case `count` of them failed, and the first, at `index` in the batch, failed with `status`.
+    """
+
+    count: int = 0
+    index: tuple[int, ...] | None = None
+    status: Status | None = None
+
+
+def format_index(flat: int, batch_shape: tuple[int, ...]) -> str:
+    """A matrix's place in the batch, as one would index it."""
+    index = _unravel(flat, batch_shape)
+    return str(index[0] if len(index) == 1 else index)
+
+
+def _unravel(flat: int, batch_shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(int(i) for i in np.unravel_index(flat, batch_shape))
+
+
+def failure(status: NDArray[np.int32]) -> LinAlgError:
+    """The error for a batch in which some status is not OK."""
+    first = int(np.argmax(status != Status.OK))
+    count = int(np.count_nonzero(status))
+    cause = Status(status.flat[first])
+    if status.ndim == 0:
+        error = LinAlgError(f"the matrix failed: {CAUSES[cause]}")
+    else:
+        error = LinAlgError(
+            f"{count} of {status.size} matrices failed, the first at index {format_index(first, status.shape)}: "
+            f"{CAUSES[cause]}; return_status=True gives the others' results"
+        )
+    error.count, error.index, error.status = count, _unravel(first, status.shape), cause
+    return error

@@ -1,0 +1,125 @@
+// The very algorithms that the GPU runs, in its shapes, without a GPU.
+#include <gtest/gtest.h>
+
+#include <bit>
+
+#include "core/element.hpp"
+#include "core/routing.hpp"
+#include "cuda/eigh_team_shapes.hpp"
+#include "shoal/algo/lane/eigh.hpp"
+#include "shoal/algo/team/eigh.hpp"
+#include "support/emulated_team.hpp"
+#include "support/families.hpp"
+#include "support/judge.hpp"
+
+namespace shoal::test {
+namespace {
+
+template <class T>
+using Number = detail::NumberFor<element_type<T>()>;
+
+template <class S, class T>
+S as_number(T x) {
+  if constexpr (is_complex<T>) {
+    return {x.real(), x.imag()};
+  } else {
+    return x;
+  }
+}
+
+/// Writes member b of `result` from a solver's `entry(i, j)` and `values`.
+template <class T, class Entry>
+void collect(Eigenpairs<T>& result, Index b, Status status, const RealOf<T>* values, Entry entry) {
+  const auto n = static_cast<int>(result.vectors.rows);
+  result.status(b, 0, 0) = status;
+  std::copy_n(values, n, result.values.member(b));
+  for (int k = 0; k < n * n; ++k) {
+    result.vectors.member(b)[k] = std::bit_cast<T>(entry(k / n, k % n));
+  }
+}
+
+template <class T, int N>
+Eigenpairs<T> solve_in_one_thread(const Batch<T>& a) {
+  auto result = Eigenpairs<T>::poisoned(a.count, N);
+  for (Index b = 0; b < a.count; ++b) {
+    algo::Square<Number<T>, N> z;
+    for (int k = 0; k < N * N; ++k) {
+      z(k / N, k % N) = as_number<Number<T>>(k % N <= k / N ? a.member(b)[k] : poison<T>());
+    }
+    RealOf<T> values[N];
+    const auto outcome = algo::eigh(z, values);
+    collect(result, b, algo::status_of(outcome.finite, outcome.converged), values, z);
+  }
+  return result;
+}
+
+template <class T, int N, int Threads>
+Eigenpairs<T> solve_in_a_team(const Batch<T>& a, Schedule schedule, bool vectors) {
+  const auto n = static_cast<int>(a.rows);
+  auto result = Eigenpairs<T>::poisoned(a.count, n);
+  for (Index b = 0; b < a.count; ++b) {
+    algo::EighScratch<Number<T>, N> scratch;
+    std::memset(&scratch, 0xff, sizeof(scratch));
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        scratch.matrix(i, j) = as_number<Number<T>>(a(b, i, j));
+      }
+    }
+    std::array<Status, Threads> statuses{};
+    run_team<Threads>(schedule, scratch, [&](auto team, auto& shared) { statuses.at(team.rank()) = algo::eigh(team, n, vectors, shared); });
+    EXPECT_EQ(std::ranges::count(statuses, statuses[0]), Threads);
+    collect(result, b, statuses[0], scratch.values, [&](int i, int j) { return scratch.matrix(i, j); });
+  }
+  return result;
+}
+
+template <class T>
+void check_team(Index n, Eigenpairs<T> (*solve)(const Batch<T>&, Schedule, bool)) {
+  SCOPED_TRACE("n = " + std::to_string(n));
+  const auto hard = hard_hermitian<T>(n);
+  const auto result = solve(hard, Schedule::ascending, true);
+  EXPECT_EQ(eigh_fault(hard, result), "");
+  EXPECT_TRUE(solve(hard, Schedule::shuffled, true) == result);
+
+  auto pair = random_hermitian<T>(2, n);
+  pair(1, n - 1, 0) = poison<T>();
+  const auto expected = solve(pair, Schedule::ascending, true);
+  EXPECT_EQ(eigh_fault(pair, expected, 0), "");
+  EXPECT_EQ(expected.status(1, 0, 0), Status::nonfinite);
+  EXPECT_TRUE(expected.values.same_member(1, Batch<RealOf<T>>{1, 1, n}, 0));
+  EXPECT_TRUE(expected.vectors.same_member(1, Batch<T>{1, n, n}, 0));
+  for (const Schedule schedule : {Schedule::descending, Schedule::isolated}) {
+    EXPECT_TRUE(solve(pair, schedule, true) == expected);
+    EXPECT_TRUE(solve(pair, schedule, false).values.same_member(0, expected.values, 0));
+  }
+}
+
+template <class T>
+class EighAlgorithm : public testing::Test {};
+using Scalars = testing::Types<float, double, std::complex<float>, std::complex<double>>;
+TYPED_TEST_SUITE(EighAlgorithm, Scalars);
+
+TYPED_TEST(EighAlgorithm, OneThreadSolvesEverySizeThatFitsItsRegisters) {
+  const auto check = []<int N>() {
+    for (const auto& a : {hard_hermitian<TypeParam>(N), random_hermitian<TypeParam>(200, N)}) {
+      EXPECT_EQ(eigh_fault(a, solve_in_one_thread<TypeParam, N>(a)), "") << "n = " << N;
+    }
+  };
+  [&]<int... K>(std::integer_sequence<int, K...>) {
+    (check.template operator()<K + 1>(), ...);
+  }(std::make_integer_sequence<int, detail::cuda_lane_limit(sizeof(TypeParam))>());
+}
+
+TYPED_TEST(EighAlgorithm, ATeamGivesTheSameRightAnswerUnderEverySchedule) {
+  static constexpr auto shapes = detail::cuda::team_shapes<Number<TypeParam>>();
+  const auto check = []<std::size_t K>() {
+    const Index smallest = K == 0 ? 1 : shapes.at(K - 1).n + 1;
+    for (const Index n : {smallest, Index{shapes[K].n}}) {
+      check_team<TypeParam>(n, solve_in_a_team<TypeParam, shapes[K].n, shapes[K].threads>);
+    }
+  };
+  [&]<std::size_t... K>(std::index_sequence<K...>) { (check.template operator()<K>(), ...); }(std::make_index_sequence<shapes.size()>());
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,0 +1,9 @@
+# Input matrices, judges and device memory, for both the tests and the benchmark.
+add_library(shoal_test_support STATIC memory.cpp)
+target_include_directories(shoal_test_support PUBLIC ..)
+target_link_libraries(shoal_test_support PUBLIC shoal shoal_options)
+target_compile_definitions(shoal_test_support PUBLIC SHOAL_HAS_CUDA=$<BOOL:${SHOAL_CUDA}>)
+target_compile_options(shoal_test_support PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fcx-limited-range>)
+if(SHOAL_CUDA)
+  target_link_libraries(shoal_test_support PUBLIC CUDA::cudart_static)
+endif()

@@ -1,0 +1,92 @@
+// A Team on the CPU: a fibre for each thread, switched only at collectives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "shoal/algo/team.hpp"
+
+namespace shoal::test {
+
+/// The order in which threads run between collectives. One order alone would miss a forgotten barrier.
+enum class Schedule {
+  ascending,
+  descending,
+  shuffled,
+  isolated,  ///< Each thread has a copy of the scratch, merged only by `sync`: a shuffle is no memory fence.
+};
+
+class Emulator;
+
+enum class Collective { none, sync, broadcast, sum, max, ballot, lockstep_or };
+
+/// Waits for all threads, and returns the value that each gave. A double holds any float or 32-bit word exactly.
+std::span<const double> meet(Emulator& emulator, int rank, Collective collective, double value);
+
+/// Bits from imagined neighbours in lockstep, the same for every thread at one meeting.
+std::uint32_t neighbour_bits(const Emulator& emulator);
+
+/// Runs `body(emulator, rank, scratch)` as a team. Throws std::logic_error if the threads meet at different collectives.
+void emulate(int size, Schedule schedule, std::span<std::byte> scratch,
+             const std::function<void(Emulator&, int, std::byte*)>& body);
+
+template <int Size>
+class EmulatedTeam {
+ public:
+  static constexpr int size = Size;
+
+  EmulatedTeam(Emulator& emulator, int rank) : emulator_(&emulator), rank_(rank) {}
+
+  [[nodiscard]] int rank() const { return rank_; }
+  void sync() const { meet(*emulator_, rank_, Collective::sync, 0); }
+
+  template <class T>
+  [[nodiscard]] T broadcast(T x, int from) const {
+    return static_cast<T>(meet(*emulator_, rank_, Collective::broadcast, x)[from]);
+  }
+
+  template <class T>
+  [[nodiscard]] T sum(T x) const {
+    return reduce(Collective::sum, x, std::plus());
+  }
+
+  template <class T>
+  [[nodiscard]] T max(T x) const {
+    return reduce(Collective::max, x, [](T a, T b) { return algo::max(a, b); });
+  }
+
+  [[nodiscard]] std::uint32_t ballot(bool vote) const {
+    return reduce(Collective::ballot, static_cast<std::uint32_t>(vote) << rank_, std::bit_or());
+  }
+
+  [[nodiscard]] std::uint32_t lockstep_or(std::uint32_t bits) const {
+    const std::uint32_t own = reduce(Collective::lockstep_or, bits, std::bit_or());
+    return own | neighbour_bits(*emulator_);
+  }
+
+ private:
+  template <class T, class Combine>
+  [[nodiscard]] T reduce(Collective collective, T x, Combine combine) const {
+    const std::span<const double> all = meet(*emulator_, rank_, collective, x);
+    auto result = static_cast<T>(all[0]);
+    for (const double other : all.subspan(1)) {
+      result = combine(result, static_cast<T>(other));
+    }
+    return result;
+  }
+
+  Emulator* emulator_;
+  int rank_;
+};
+
+/// Runs `body(team, scratch)`.
+template <int Size, class Scratch, class Body>
+void run_team(Schedule schedule, Scratch& scratch, Body body) {
+  emulate(Size, schedule, std::as_writable_bytes(std::span(&scratch, 1)), [&](Emulator& emulator, int rank, std::byte* memory) {
+    body(EmulatedTeam<Size>(emulator, rank), *reinterpret_cast<Scratch*>(memory));
+  });
+}
+
+}  // namespace shoal::test

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import shoal
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def gpu():
+    info = shoal.system_info()
+    if not info.gpus:
+        (pytest.fail if "SHOAL_REQUIRE_GPU" in os.environ else pytest.skip)(info.cuda)
+
+
+@pytest.fixture(scope="module", params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param

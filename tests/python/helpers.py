@@ -1,0 +1,29 @@
+import numpy as np
+
+TYPES = ["float32", "float64", "complex64", "complex128"]
+
+
+def adjoint(a):
+    return np.conj(np.swapaxes(a, -1, -2))
+
+
+def hermitian(shape, dtype="float64", seed=0):
+    generator = np.random.default_rng(seed)
+    a = generator.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        a = a + 1j * generator.standard_normal(shape)
+    return (a + adjoint(a)).astype(dtype)
+
+
+def assert_eigenpairs(a, w, v):
+    """The residual and the loss of orthogonality are a few n * eps, and w is NumPy's."""
+    n = a.shape[-1]
+    bound = 4 * max(n, 4) * np.finfo(w.dtype).eps
+    a, v = a.astype(complex), v.astype(complex)
+    expected = np.linalg.eigvalsh(a)
+    norm = np.abs(expected).max(-1, keepdims=True, initial=0)
+    assert w.shape == expected.shape
+    assert v.shape == a.shape
+    assert np.all(np.abs(w - expected) <= 2 * bound * norm)
+    assert np.all(np.abs(a @ v - v * w[..., None, :]) <= bound * norm[..., None])
+    assert np.all(np.abs(adjoint(v) @ v - np.eye(n)) <= bound)

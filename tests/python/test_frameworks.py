@@ -1,0 +1,159 @@
+"""PyTorch, CuPy and JAX arrays go in as they are, and the same kind comes back."""
+
+import importlib
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import TYPES, assert_eigenpairs, hermitian
+from numpy.testing import assert_array_equal
+
+import shoal
+
+
+def imported(name):
+    return importlib.import_module(name) if "SHOAL_REQUIRE_GPU" in os.environ else pytest.importorskip(name)
+
+
+@pytest.fixture
+def torch():
+    return imported("torch")
+
+
+@pytest.fixture
+def cupy(gpu):
+    return imported("cupy")
+
+
+@pytest.fixture
+def jax():
+    module = imported("jax")
+    module.config.update("jax_enable_x64", True)
+    return module
+
+
+@pytest.fixture(params=["torch-cpu", "torch-cuda", "cupy-cuda", "jax-cpu", "jax-cuda"])
+def kind(request):
+    name, place = request.param.split("-")
+    if place == "cuda":
+        request.getfixturevalue("gpu")
+    module = request.getfixturevalue(name)
+    make, fetch = {
+        "torch": (lambda a: module.tensor(a, device=place), lambda x: x.cpu().numpy()),
+        "cupy": (lambda a: module.asarray(a), lambda x: x.get()),
+        "jax": (lambda a: module.device_put(a, module.devices(place)[0]), np.asarray),
+    }[name]
+    return SimpleNamespace(name=name, place=place, make=make, fetch=fetch)
+
+
+@pytest.mark.parametrize("dtype", [*TYPES, "int32"])
+@pytest.mark.parametrize("shape", [(3, 3), (2, 5, 12, 12), (3, 35, 35), (0, 4, 4), (2, 0, 0)])
+def test_the_same_kind_comes_back(kind, shape, dtype):
+    a = (9 * hermitian(shape, dtype if dtype in TYPES else float)).astype(dtype)
+    x = kind.make(a)
+    (w, v), status = shoal.eigh(x, return_status=True)
+    assert {(type(y), str(y.device)) for y in (w, v, status)} == {(type(x), str(x.device))}
+    assert kind.fetch(v).dtype == (dtype if dtype in TYPES else "float64")
+    assert_array_equal(kind.fetch(status), np.zeros(shape[:-2], np.int32), strict=True)
+    assert_eigenpairs(a, kind.fetch(w), kind.fetch(v))
+    assert_array_equal(kind.fetch(x), a)
+
+
+def test_views(kind):
+    a = hermitian((6, 7, 5, 5), "complex64")
+    views = [lambda x: x[::2, 1::3], lambda x: x.swapaxes(0, 1).swapaxes(2, 3), lambda x: x[..., 1:4, 1:4].conj()]
+    if kind.name != "torch":
+        views.append(lambda x: x[::-1, :, ::-1, ::-1])
+    for view in views:
+        assert_eigenpairs(view(a), *map(kind.fetch, shoal.eigh(view(kind.make(a)))))
+
+
+def test_failures_raise_and_results_share_no_memory(kind):
+    a = hermitian((4, 3, 3))
+    a[2, 1, 0] = np.nan
+    with pytest.raises(shoal.LinAlgError, match=r"1 of 4 matrices .* index 2"):
+        shoal.eigvalsh(kind.make(a))
+    statuses = [shoal.eigvalsh(kind.make(a[i]), return_status=True)[1] for i in (1, 2, 3)]
+    assert [int(status) for status in statuses] == [0, 1, 0]
+
+
+def test_out(kind):
+    a = hermitian((4, 3, 3))
+    x, out = kind.make(a), (kind.make(np.zeros((3, 4))).T, kind.make(np.zeros_like(a)))
+    if kind.name == "jax":
+        with pytest.raises(TypeError, match="JAX arrays cannot be written"):
+            shoal.eigh(x, out=out)
+        return
+    assert shoal.eigh(x, out=out).eigenvalues is out[0]
+    assert_eigenpairs(a, *map(kind.fetch, out))
+    with pytest.raises(ValueError, match="vectors overlaps a"):
+        shoal.eigh(x, out=(None, x))
+    with pytest.raises(TypeError, match="out is a ndarray, expected a (PyTorch|CuPy) array"):
+        shoal.eigvalsh(x, out=np.empty((4, 3)))
+
+
+def test_device_argument(gpu, kind):
+    a = hermitian((4, 3, 3))
+    x = kind.make(a)
+    w, v = shoal.eigh(x, device="cuda:0")
+    assert str(w.device) == str(x.device)
+    assert_eigenpairs(a, kind.fetch(w), kind.fetch(v))
+    if kind.place == "cuda":
+        with pytest.raises(ValueError, match="device is 'cpu', but a is on cuda:0"):
+            shoal.eigh(x, device="cpu")
+
+
+def test_torch_gradients_are_not_dropped_silently(torch):
+    x = torch.eye(3, requires_grad=True)
+    with pytest.raises(ValueError, match="requires gradients"):
+        shoal.eigh(x)
+    with torch.no_grad():
+        assert shoal.eigvalsh(x).tolist() == [1, 1, 1]
+
+
+def test_torch_out_on_another_device(gpu, torch):
+    with pytest.raises(ValueError, match="out is on cpu, expected cuda:0"):
+        shoal.eigvalsh(torch.eye(3, device="cuda"), out=torch.empty(3))
+
+
+@pytest.mark.parametrize("n", [3, 20, 40])
+def test_torch_current_stream_orders_the_work(gpu, torch, n):
+    a = hermitian((100, n, n))
+    source = torch.tensor(a, device="cuda")
+    x = torch.full_like(source, torch.nan)
+    shoal.eigh(source)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**8)
+        x.copy_(source)
+        (w, v), _ = shoal.eigh(x, return_status=True)
+        assert_eigenpairs(a, w.cpu().numpy(), v.cpu().numpy())
+
+
+def test_torch_graph_capture_shows_that_nothing_waits(gpu, torch):
+    x = torch.zeros(100, 9, 9, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        (w, v), _ = shoal.eigh(x, return_status=True)
+    a = hermitian((100, 9, 9), "float32")
+    x.copy_(torch.tensor(a))
+    graph.replay()
+    assert_eigenpairs(a, w.cpu().numpy(), v.cpu().numpy())
+
+
+def test_cupy_graph_capture_shows_that_its_stream_is_used(cupy):
+    a = hermitian((100, 9, 9))
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.zeros(a.shape)
+        stream.begin_capture()
+        (w, v), _ = shoal.eigh(x, return_status=True)
+        graph = stream.end_capture()
+        x.set(a)
+        graph.launch()
+        assert_eigenpairs(a, w.get(), v.get())
+
+
+def test_jax_tracing_is_refused(jax):
+    with pytest.raises(TypeError, match="being traced"):
+        jax.jit(shoal.eigvalsh)(jax.numpy.eye(3))

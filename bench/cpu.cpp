@@ -33,7 +33,12 @@ template <Scalar T>
 class LapackPeer {
  public:
   LapackPeer(int n, bool divide_and_conquer)
-      : n_(n), divide_(divide_and_conquer), size_(2 * n * n + 80 * n + 4200), work_(size_), reals_(size_), integers_(size_) {}
+      : n_(n),
+        divide_(divide_and_conquer),
+        size_(2 * n * n + 80 * n + 4200),
+        work_(size_),
+        reals_(size_),
+        integers_(size_) {}
 
   void solve(T* a, RealOf<T>* w) {
     int info = 0;
@@ -42,7 +47,8 @@ class LapackPeer {
     RealOf<T>* const reals = reals_.data();
     constexpr bool single = sizeof(RealOf<T>) == 4;
     if (test::is_complex<T> && divide_) {
-      (single ? cheevd_ : zheevd_)("V", "L", &n_, a, &n_, w, work, &size_, reals, &size_, integers, &size_, &info, 1, 1);
+      (single ? cheevd_ : zheevd_)("V", "L", &n_, a, &n_, w, work, &size_, reals, &size_, integers, &size_, &info, 1,
+                                   1);
     } else if (test::is_complex<T>) {
       (single ? cheev_ : zheev_)("V", "L", &n_, a, &n_, w, work, &size_, reals, &info, 1, 1);
     } else if (divide_) {
@@ -87,7 +93,7 @@ Row run(const Work& work, int threads) {
   const auto a = test::random_hermitian<T>(work.batch, work.n);
   const test::EighRun<T> own(Context::cpu(threads), a, {});
   auto result = test::Eigenpairs<T>::poisoned(work.batch, work.n);
-  const auto on_threads = [&](auto body) {
+  const auto on_threads = [&](const auto& body) {
     return [=, &work] {
 #pragma omp parallel for num_threads(threads)
       for (int thread = 0; thread < threads; ++thread) {
@@ -98,25 +104,31 @@ Row run(const Work& work, int threads) {
 
   std::vector<Contender> contenders{{std::string(own.plan.route()), [&] { own.start(); }}};
   for (const bool divide : {true, false}) {
-    const auto peers = std::make_shared<std::vector<LapackPeer<T>>>(threads, LapackPeer<T>(static_cast<int>(work.n), divide));
-    contenders.push_back({divide ? "LAPACK evd" : "LAPACK ev", on_threads([&, peers](int thread, Index begin, Index end) {
-                            for (Index b = begin; b < end; ++b) {
-                              result.vectors.set_member(b, a, b);
-                              (*peers)[thread].solve(result.vectors.member(b), result.values.member(b));
-                            }
-                          })});
+    const auto peers =
+        std::make_shared<std::vector<LapackPeer<T>>>(threads, LapackPeer<T>(static_cast<int>(work.n), divide));
+    contenders.push_back(
+        {divide ? "LAPACK evd" : "LAPACK ev", on_threads([&, peers](int thread, Index begin, Index end) {
+           for (Index b = begin; b < end; ++b) {
+             result.vectors.set_member(b, a, b);
+             (*peers)[thread].solve(result.vectors.member(b), result.values.member(b));
+           }
+         })});
   }
   if constexpr (std::same_as<T, double>) {
     if (const EigenSolver solver = eigen_solver(work.n)) {
       contenders.push_back({"Eigen", on_threads([&, solver](int /*thread*/, Index begin, Index end) {
-                              solver(a.member(begin), result.values.member(begin), result.vectors.member(begin), end - begin);
+                              solver(a.member(begin), result.values.member(begin), result.vectors.member(begin),
+                                     end - begin);
                             })});
     }
   }
   race(contenders, work.batch);
 
   const auto answers = own.result();
-  Row row{work, {contenders[0].name, median(contenders[0].nanoseconds), worst_errors(a, answers)}, is_correct(a, answers), {}};
+  Row row{work,
+          {contenders[0].name, median(contenders[0].nanoseconds), worst_errors(a, answers)},
+          is_correct(a, answers),
+          {}};
   for (const Contender& peer : std::span(contenders).subspan(1)) {
     peer.run();
     row.peers.push_back({peer.name, median(peer.nanoseconds), worst_peer_errors(a, result)});

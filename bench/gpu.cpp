@@ -3,6 +3,7 @@
 #include <cusolverDn.h>
 
 #include <functional>
+#include <source_location>
 
 #include "row.hpp"
 #include "support/cuda.hpp"
@@ -14,9 +15,9 @@ namespace {
 
 using test::check;
 
-void check(cusolverStatus_t status) {
+void check(cusolverStatus_t status, std::source_location where = std::source_location::current()) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
-    throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status));
+    throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status) + " in " + where.function_name());
   }
 }
 
@@ -65,7 +66,8 @@ class CusolverPeers {
                    std::pair{&cusolverDnDsyevjBatched_bufferSize, &cusolverDnDsyevjBatched},
                    std::pair{&cusolverDnCheevjBatched_bufferSize, &cusolverDnCheevjBatched},
                    std::pair{&cusolverDnZheevjBatched_bufferSize, &cusolverDnZheevjBatched}});
-    using Entry = std::tuple_element_t<static_cast<int>(element_type<T>()), std::tuple<float, double, cuComplex, cuDoubleComplex>>;
+    using Entry = std::tuple_element_t<static_cast<int>(element_type<T>()),
+                                       std::tuple<float, double, cuComplex, cuDoubleComplex>>;
     const auto parameters = make(cusolverDnCreateSyevjInfo, cusolverDnDestroySyevjInfo);
     const auto n = static_cast<int>(a_.rows);
     const auto count = static_cast<int>(a_.count);
@@ -74,11 +76,13 @@ class CusolverPeers {
     check(routines.first(handle_.get(), job, triangle, n, matrices, n, values(0), &size, parameters.get(), count));
     const auto workspace = test::allocate(context_, size * sizeof(T));
     return measure("syevjBatched", [&] {
-      check(routines.second(handle_.get(), job, triangle, n, matrices, n, values(0), reinterpret_cast<Entry*>(workspace.get()), size, info(0), parameters.get(), count));
+      check(routines.second(handle_.get(), job, triangle, n, matrices, n, values(0),
+                            reinterpret_cast<Entry*>(workspace.get()), size, info(0), parameters.get(), count));
     });
   }
 
-  /// It can ask for more workspace than any GPU has; then it gets the largest chunks that fit in half the free memory.
+  /// It fails on large batches, or asks for more workspace than any GPU has. So the batch is halved until it is taken,
+  /// within half the free memory.
   Timing batched() {
     const auto parameters = make(cusolverDnCreateParams, cusolverDnDestroyParams);
     constexpr std::array types{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
@@ -90,16 +94,33 @@ class CusolverPeers {
     check(cudaMemGetInfo(&free_bytes, &total_bytes));
     std::size_t device_bytes = 0;
     std::size_t host_bytes = 0;
-    Index chunk = 2 * a_.count;
-    do {
+    std::shared_ptr<std::byte> workspace;
+    std::vector<std::byte> host_workspace;
+    const auto solve = [&](Index b, Index count) {
+      return cusolverDnXsyevBatched(handle_.get(), parameters.get(), job, triangle, n, type,
+                                    vectors_.get() + b * n * n * sizeof(T), n, real_type, values(b), type,
+                                    workspace.get(), device_bytes, host_workspace.data(), host_bytes, info(b), count);
+    };
+    const auto takes = [&](Index count) {
+      if (cusolverDnXsyevBatched_bufferSize(handle_.get(), parameters.get(), job, triangle, n, type, vectors_.get(), n,
+                                            real_type, values(0), type, &device_bytes, &host_bytes,
+                                            count) != CUSOLVER_STATUS_SUCCESS ||
+          device_bytes > free_bytes / 2) {
+        return false;
+      }
+      workspace.reset();
+      workspace = test::allocate(context_, device_bytes);
+      host_workspace.resize(host_bytes);
+      restore_input();
+      return solve(0, count) == CUSOLVER_STATUS_SUCCESS;
+    };
+    Index chunk = a_.count;
+    while (!takes(chunk) && chunk > 1) {
       chunk = (chunk + 1) / 2;
-      check(cusolverDnXsyevBatched_bufferSize(handle_.get(), parameters.get(), job, triangle, n, type, vectors_.get(), n, real_type, values(0), type, &device_bytes, &host_bytes, chunk));
-    } while (device_bytes > free_bytes / 2 && chunk > 1);
-    const auto workspace = test::allocate(context_, device_bytes);
-    std::vector<std::byte> host_workspace(host_bytes);
+    }
     return measure("XsyevBatched", [&] {
       for (Index b = 0; b < a_.count; b += chunk) {
-        check(cusolverDnXsyevBatched(handle_.get(), parameters.get(), job, triangle, n, type, vectors_.get() + b * n * n * sizeof(T), n, real_type, values(b), type, workspace.get(), device_bytes, host_workspace.data(), host_bytes, info(b), std::min(chunk, a_.count - b)));
+        check(solve(b, std::min(chunk, a_.count - b)));
       }
     });
   }
@@ -111,8 +132,10 @@ class CusolverPeers {
   RealOf<T>* values(Index b) { return reinterpret_cast<RealOf<T>*>(values_.get()) + b * a_.rows; }
   int* info(Index b) { return reinterpret_cast<int*>(info_.get()) + b; }
 
+  void restore_input() { test::copy_bytes(context_, vectors_.get(), on_device_, matrix_bytes_); }
+
   Timing measure(const char* name, const std::function<void()>& run) {
-    const double time = nanoseconds([&] { test::copy_bytes(context_, vectors_.get(), on_device_, matrix_bytes_); }, run);
+    const double time = nanoseconds([&] { restore_input(); }, run);
     auto result = test::Eigenpairs<T>::poisoned(a_.count, a_.rows);
     test::copy_bytes(context_, result.vectors.member(0), vectors_.get(), matrix_bytes_);
     test::copy_bytes(context_, result.values.member(0), values(0), value_bytes_);

@@ -9,7 +9,8 @@
 namespace shoal::bench {
 namespace {
 
-constexpr const char* usage = R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--json FILE]
+constexpr const char* usage =
+    R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--json FILE]
 
 An ID is eigh-N (GPU) or cpu-eigh-N, for any size N; "gpu" and "cpu" stand for the rows that have a target.
 The default is both, or "cpu" where there is no GPU. Exit 1 means that an answer was wrong.
@@ -48,10 +49,12 @@ Index default_batch(const Target& row) {
 void add_rows(const std::string& id, std::vector<Target>& rows) {
   std::smatch match;
   if (id == "cpu" || id == "gpu") {
-    std::ranges::copy_if(targets, std::back_inserter(rows), [&](const Target& row) { return row.gpu == (id == "gpu"); });
+    std::ranges::copy_if(targets, std::back_inserter(rows),
+                         [&](const Target& row) { return row.gpu == (id == "gpu"); });
   } else if (std::regex_match(id, match, std::regex("(cpu-)?eigh-([1-9][0-9]{0,3})"))) {
     const Target row{!match[1].matched, std::stoi(match[2]), 0, 0};
-    const auto known = std::ranges::find_if(targets, [&](const Target& other) { return other.gpu == row.gpu && other.n == row.n; });
+    const auto known =
+        std::ranges::find_if(targets, [&](const Target& other) { return other.gpu == row.gpu && other.n == row.n; });
     rows.push_back(known != targets.end() ? *known : row);
   } else {
     throw std::invalid_argument("unknown argument " + id + "\n\n" + usage);
@@ -83,7 +86,8 @@ Options parse(const std::vector<std::string>& arguments, bool has_gpu) {
     }
   }
   if (options.rows.empty()) {
-    std::ranges::copy_if(targets, std::back_inserter(options.rows), [&](const Target& row) { return has_gpu || !row.gpu; });
+    std::ranges::copy_if(targets, std::back_inserter(options.rows),
+                         [&](const Target& row) { return has_gpu || !row.gpu; });
   }
   return options;
 }

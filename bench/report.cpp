@@ -35,7 +35,8 @@ std::ostream& operator<<(std::ostream& out, const Timing& timing) {
 void print_heading(const SystemInfo& info, int threads) {
   std::printf("shoal %s\nCPU: %s, threads %d, %s\nGPU: %s (%s)\n", version(), info.instruction_set.c_str(), threads,
               info.lapack.c_str(), gpu_name(info).c_str(), info.cuda.c_str());
-  std::printf("Times are ns a matrix. Errors are the worst residual / orthogonality, in units of max(n, 4) epsilon.\n\n");
+  std::printf(
+      "Times are ns a matrix. Errors are the worst residual / orthogonality, in units of max(n, 4) epsilon.\n\n");
   std::printf("%-12s %-10s %8s %10s %-9s  %-12s %10s %-9s %8s %5s %5s\n", "id", "type", "batch", "shoal", "errors",
               "fastest peer", "time", "errors", "speed-up", "bar", "goal");
 }

@@ -31,7 +31,9 @@ struct Row {
   bool correct;  ///< Whether Shoal's timed answers keep its whole contract.
   std::vector<Timing> peers;
 
-  [[nodiscard]] const Timing& fastest_peer() const { return *std::ranges::min_element(peers, {}, &Timing::nanoseconds); }
+  [[nodiscard]] const Timing& fastest_peer() const {
+    return *std::ranges::min_element(peers, {}, &Timing::nanoseconds);
+  }
   [[nodiscard]] double speedup() const { return fastest_peer().nanoseconds / shoal.nanoseconds; }
 };
 

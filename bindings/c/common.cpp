@@ -44,7 +44,8 @@ ElementType element_type_of(shoal_type type, std::string_view name) {
 
 FixedArray<3> array_of(const shoal_matrices* view, std::string_view name) {
   const shoal_matrices& m = required(view, name);
-  return {m.data, element_type_of(m.type, name), {m.batch, m.rows, m.cols}, {m.batch_stride, m.row_stride, m.col_stride}};
+  return {
+      m.data, element_type_of(m.type, name), {m.batch, m.rows, m.cols}, {m.batch_stride, m.row_stride, m.col_stride}};
 }
 
 FixedArray<2> array_of(const shoal_vectors* view, std::string_view name) {

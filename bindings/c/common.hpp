@@ -40,7 +40,7 @@ template <class Handle, class Make>
 shoal_error create(Handle** result, std::string_view name, Make make) noexcept {
   return guarded([&] {
     required(result, name) = nullptr;
-    *result = new Handle{make()};
+    *result = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): `guarded` handles it.
   });
 }
 

@@ -38,7 +38,8 @@ EighOperands operands_of(const shoal_matrices* a, const shoal_vectors* values, c
 shoal_error shoal_eigh(const shoal_context* context, const shoal_matrices* a, const shoal_vectors* values,
                        const shoal_matrices* vectors, const shoal_statuses* status, const shoal_eigh_options* options) {
   return guarded([&] {
-    detail::eigh(required(context, "context").context, operands_of(a, values, vectors, status).arguments(), options_of(options));
+    detail::eigh(required(context, "context").context, operands_of(a, values, vectors, status).arguments(),
+                 options_of(options));
   });
 }
 
@@ -64,13 +65,17 @@ size_t shoal_eigh_plan_workspace_bytes(const shoal_eigh_plan* plan) {
   return plan != nullptr ? plan->plan.workspace_bytes() : 0;
 }
 
-int shoal_eigh_plan_capturable(const shoal_eigh_plan* plan) { return plan != nullptr && plan->plan.capturable() ? 1 : 0; }
+int shoal_eigh_plan_capturable(const shoal_eigh_plan* plan) {
+  return plan != nullptr && plan->plan.capturable() ? 1 : 0;
+}
 
 shoal_error shoal_eigh_plan_run(const shoal_eigh_plan* plan, const shoal_matrices* a, const shoal_vectors* values,
                                 const shoal_matrices* vectors, const shoal_statuses* status, void* workspace,
                                 size_t workspace_bytes) {
   return guarded([&] {
-    required(plan, "plan").plan.run(operands_of(a, values, vectors, status).arguments(), {static_cast<std::byte*>(workspace), workspace_bytes});
+    required(plan, "plan")
+        .plan.run(operands_of(a, values, vectors, status).arguments(),
+                  {static_cast<std::byte*>(workspace), workspace_bytes});
   });
 }
 

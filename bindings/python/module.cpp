@@ -8,6 +8,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
+
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "shoal/shoal.hpp"
@@ -21,28 +23,61 @@ namespace {
 using Input = nb::ndarray<nb::ro>;
 using Output = nb::ndarray<>;
 
-template <class NdArray>
-Array array_of(const NdArray& array, std::string_view name) {
-  const std::array types{nb::dtype<float>(), nb::dtype<double>(), nb::dtype<std::complex<float>>(),
-                         nb::dtype<std::complex<double>>(), nb::dtype<std::int32_t>()};
-  const auto type = std::ranges::find(types, array.dtype());
-  if (type == types.end()) {
-    fail(ErrorCode::wrong_type, name, " has a type that Shoal does not compute in");
+/// A DLPack array as the core sees it.
+class Argument {
+ public:
+  template <class NdArray>
+  Argument(const NdArray& array, std::string_view name)
+      : strides_(array.stride_ptr(), array.stride_ptr() + array.ndim()),
+        data_(array.data()),
+        type_(type_of(array.dtype(), name)),
+        shape_(array.shape_ptr(), array.ndim()) {
+    // CuPy divides a negative byte stride by the item size without its sign. Multiplying back wraps round to it.
+    const auto item_size = static_cast<Index>(array.itemsize());
+    for (Index& stride : strides_) {
+      stride = static_cast<Index>(static_cast<std::uint64_t>(stride) * array.itemsize()) / item_size;
+    }
   }
-  return {array.data(), static_cast<ElementType>(type - types.begin()), {array.shape_ptr(), array.ndim()}, {array.stride_ptr(), array.ndim()}};
-}
+
+  [[nodiscard]] Array array() const { return {data_, type_, shape_, strides_}; }
+
+ private:
+  static ElementType type_of(nb::dlpack::dtype dtype, std::string_view name) {
+    const std::array types{nb::dtype<float>(), nb::dtype<double>(), nb::dtype<std::complex<float>>(),
+                           nb::dtype<std::complex<double>>(), nb::dtype<std::int32_t>()};
+    const auto* const type = std::ranges::find(types, dtype);
+    if (type == types.end()) {
+      fail(ErrorCode::wrong_type, name, " has a type that Shoal does not compute in");
+    }
+    return static_cast<ElementType>(type - types.begin());
+  }
+
+  std::vector<Index> strides_;
+  const void* data_;
+  ElementType type_;
+  std::span<const Index> shape_;
+};
 
 void run_eigh(const Context& context, const Input& a, const Output& values, const std::optional<Output>& vectors,
               const Output& status, bool upper, std::pair<Index, Index> subset, std::string_view route) {
-  const EighArguments arguments{array_of(a, "a"), array_of(values, "eigenvalues"),
-                                vectors ? std::optional(array_of(*vectors, "eigenvectors")) : std::nullopt,
-                                array_of(status, "status")};
+  const Argument a_argument(a, "a");
+  const Argument values_argument(values, "eigenvalues");
+  const auto vectors_argument = vectors ? std::make_optional<Argument>(*vectors, "eigenvectors") : std::nullopt;
+  const Argument status_argument(status, "status");
+  const EighArguments arguments{a_argument.array(), values_argument.array(),
+                                vectors_argument ? std::optional(vectors_argument->array()) : std::nullopt,
+                                status_argument.array()};
   const nb::gil_scoped_release unlocked;
   eigh(context, arguments, {upper ? Triangle::upper : Triangle::lower, Subset{subset.first, subset.second}, route});
 }
 
 std::string_view eigh_route(const Context& context, ElementType type, Index batch, Index n, bool vectors) {
   return AnyEighPlan(context, type, batch, n, vectors ? EighJob::values_and_vectors : EighJob::values, {}).route();
+}
+
+/// Frameworks give a stream as an integer.
+Context cuda_context(std::uintptr_t stream, int device) {
+  return Context::cuda(std::bit_cast<CUstream_st*>(stream), device);
 }
 
 PyObject* exception_for(ErrorCode code) {
@@ -68,14 +103,14 @@ void define(nb::module_& module) {
   });
 
   nb::enum_<ElementType> types(module, "ElementType");
-  for (const auto type : {ElementType::float32, ElementType::float64, ElementType::complex64, ElementType::complex128}) {
+  for (const auto type :
+       {ElementType::float32, ElementType::float64, ElementType::complex64, ElementType::complex128}) {
     types.value(std::string(name_of(type)).c_str(), type);
   }
 
   nb::class_<Context>(module, "Context")
       .def_static("cpu", [] { return Context::cpu(); })
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give a stream as an integer.
-      .def_static("cuda", [](std::uintptr_t stream, int device) { return Context::cuda(reinterpret_cast<CUstream_st*>(stream), device); })
+      .def_static("cuda", cuda_context)
       .def_static("cuda_offload", [](int device) { return Context::cuda_offload(device); })
       .def("synchronize", &Context::synchronize, nb::call_guard<nb::gil_scoped_release>());
 

@@ -67,7 +67,8 @@ typedef struct shoal_statuses {
 
 /* Views of data with no gaps. */
 SHOAL_API shoal_matrices shoal_row_major(const void* data, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
-SHOAL_API shoal_matrices shoal_column_major(const void* data, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
+SHOAL_API shoal_matrices shoal_column_major(const void* data, shoal_type type, int64_t batch, int64_t rows,
+                                            int64_t cols);
 SHOAL_API shoal_vectors shoal_dense_vectors(const void* data, shoal_type type, int64_t batch, int64_t size);
 
 /* Contexts (context.hpp). 0 threads and device -1 are the defaults; `stream` is a cudaStream_t. */
@@ -100,14 +101,15 @@ typedef struct shoal_eigh_plan shoal_eigh_plan;
 
 /* The plan keeps its own copy of the context. */
 SHOAL_API shoal_error shoal_eigh_plan_create(const shoal_context* context, shoal_type type, int64_t batch, int64_t n,
-                                             int with_vectors, const shoal_eigh_options* options, shoal_eigh_plan** plan);
+                                             int with_vectors, const shoal_eigh_options* options,
+                                             shoal_eigh_plan** plan);
 /* For a NULL plan these three give "", 0 and 0. */
 SHOAL_API const char* shoal_eigh_plan_route(const shoal_eigh_plan* plan);
 SHOAL_API size_t shoal_eigh_plan_workspace_bytes(const shoal_eigh_plan* plan);
 SHOAL_API int shoal_eigh_plan_capturable(const shoal_eigh_plan* plan);
-SHOAL_API shoal_error shoal_eigh_plan_run(const shoal_eigh_plan* plan, const shoal_matrices* a, const shoal_vectors* values,
-                                          const shoal_matrices* vectors, const shoal_statuses* status, void* workspace,
-                                          size_t workspace_bytes);
+SHOAL_API shoal_error shoal_eigh_plan_run(const shoal_eigh_plan* plan, const shoal_matrices* a,
+                                          const shoal_vectors* values, const shoal_matrices* vectors,
+                                          const shoal_statuses* status, void* workspace, size_t workspace_bytes);
 SHOAL_API void shoal_eigh_plan_destroy(shoal_eigh_plan* plan);
 
 #ifdef __cplusplus

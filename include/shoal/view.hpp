@@ -133,13 +133,15 @@ constexpr auto vectors(const M& m) {
 /// One matrix, from an Eigen matrix, map or block.
 template <detail::EigenLike M>
 constexpr auto matrices(M&& m) {
-  return MatrixView<std::remove_pointer_t<decltype(m.data())>>{m.data(), 1, m.rows(), m.cols(), 0, m.rowStride(), m.colStride()};
+  return MatrixView<std::remove_pointer_t<decltype(m.data())>>{m.data(),     1, m.rows(), m.cols(), 0, m.rowStride(),
+                                                               m.colStride()};
 }
 
 /// A vector for each column of an Eigen matrix, map or block.
 template <detail::EigenLike M>
 constexpr auto vectors(M&& m) {
-  return VectorView<std::remove_pointer_t<decltype(m.data())>>{m.data(), m.cols(), m.rows(), m.colStride(), m.rowStride()};
+  return VectorView<std::remove_pointer_t<decltype(m.data())>>{m.data(), m.cols(), m.rows(), m.colStride(),
+                                                               m.rowStride()};
 }
 
 }  // namespace shoal

@@ -75,7 +75,9 @@ class Call:
             return framework.empty(shape, type_name, self.a)
         if not framework.mutable:
             raise TypeError(f"out is given, but {framework.name} arrays cannot be written")
-        if framework_of(given).name != framework.name or (framework.name == "NumPy" and not isinstance(given, np.ndarray)):
+        if framework_of(given).name != framework.name or (
+            framework.name == "NumPy" and not isinstance(given, np.ndarray)
+        ):
             raise TypeError(f"{name} is a {type(given).__name__}, expected a {framework.name} array like a")
         if framework.type_name(given) != type_name:
             raise TypeError(f"{name} has type {framework.type_name(given)}, expected {type_name}")

@@ -39,7 +39,9 @@ def checked_subset(subset: Sequence[int] | None, n: int) -> tuple[int, int]:
     return begin, end
 
 
-def _solve(call: Call, uplo: str, subset: tuple[int, int], values: Array, vectors: Array | None, route: str | None) -> None:
+def _solve(
+    call: Call, uplo: str, subset: tuple[int, int], values: Array, vectors: Array | None, route: str | None
+) -> None:
     export = call.export
     _core.eigh(
         call.context,
@@ -134,7 +136,8 @@ def eigvalsh(
 def eigh_route(shape: Sequence[int], dtype: DTypeLike, *, device: str = "cpu", vectors: bool = True) -> str:
     """The name of the kernel that `eigh` (or, without `vectors`, `eigvalsh`) chooses for such an array.
 
-    Pass it as `route` to solve a batch in pieces and get the bits of the whole. Names may change between releases.
+    Pass it as `route` to solve a batch in pieces and get the bits of the whole (on the GPU, up to n = 128).
+    Names may change between releases.
     """
     batch_shape, n = split_square("a", tuple(shape))
     element_type = _core.ElementType[computing_type("a", np.dtype(dtype).name)]

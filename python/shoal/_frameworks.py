@@ -31,7 +31,9 @@ class Framework:
         if not array.flags.writeable:
             raise ValueError(f"{name} is read-only, expected a writable array")
         if not self._is_exportable(array):
-            raise ValueError(f"{name} is unaligned or byte-swapped, expected native numbers a whole number of items apart")
+            raise ValueError(
+                f"{name} is unaligned or byte-swapped, expected native numbers a whole number of items apart"
+            )
 
     @staticmethod
     def _is_exportable(array: NDArray[Any]) -> bool:
@@ -152,7 +154,7 @@ class _CuPy(Framework):
 
 
 class _Jax(Framework):
-    """JAX shows no stream of its own. Shoal uses the default one, fills new arrays, and waits before it returns them."""
+    """JAX shows no stream of its own. Shoal uses the default one, fills new arrays, and waits for them."""
 
     name = "JAX"
     mutable = False

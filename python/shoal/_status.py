@@ -51,7 +51,7 @@ def failure(status: NDArray[np.int32]) -> LinAlgError:
     """The error for a batch in which some status is not OK."""
     first = int(np.argmax(status != Status.OK))
     count = int(np.count_nonzero(status))
-    cause = Status(status.flat[first])
+    cause = Status(int(status.flat[first]))
     if status.ndim == 0:
         error = LinAlgError(f"the matrix failed: {CAUSES[cause]}")
     else:

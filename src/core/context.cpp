@@ -38,7 +38,8 @@ Workspace::Workspace(const Context& context, std::size_t bytes) : context_(conte
   }
 }
 
-Workspace::Workspace(Workspace&& other) noexcept : context_(other.context_), memory_(std::exchange(other.memory_, {})) {}
+Workspace::Workspace(Workspace&& other) noexcept
+    : context_(other.context_), memory_(std::exchange(other.memory_, {})) {}
 
 Workspace& Workspace::operator=(Workspace&& other) noexcept {
   std::swap(context_, other.context_);

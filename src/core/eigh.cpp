@@ -40,8 +40,8 @@ class PlannedEigh {
     require_scalar_type("a", problem.type);
     require(problem.batch >= 0, "batch is ", problem.batch, ", expected 0 or more");
     require(problem.n >= 0, "n is ", problem.n, ", expected 0 or more");
-    require(0 <= subset_.begin && subset_.begin <= subset_.end && subset_.end <= problem.n, "subset is (", subset_.begin,
-            ", ", subset_.end, "), expected 0 <= begin <= end <= ", problem.n);
+    require(0 <= subset_.begin && subset_.begin <= subset_.end && subset_.end <= problem.n, "subset is (",
+            subset_.begin, ", ", subset_.end, "), expected 0 <= begin <= end <= ", problem.n);
     route_ = choose_route({Operation::eigh, context.kind(), problem.type, problem.n, problem.batch, problem.vectors},
                           options.route);
     if (problem.batch > 0 && problem.n > 0) {
@@ -51,13 +51,16 @@ class PlannedEigh {
 
   [[nodiscard]] Route route() const { return route_; }
   [[nodiscard]] std::size_t workspace_bytes() const { return with_alignment_slack(solver_bytes()); }
-  [[nodiscard]] bool capturable() const { return solver_ ? solver_->capturable() : context_.kind() == Context::Kind::cuda; }
+  [[nodiscard]] bool capturable() const {
+    return solver_ ? solver_->capturable() : context_.kind() == Context::Kind::cuda;
+  }
 
   void run(const EighArguments& arguments, std::span<std::byte> workspace) const {
     compute_backend(context_);  // Throws in a forked child, before CUDA is touched.
     const Index batch = count_square_matrices("a", arguments.a);
     const auto batch_shape = arguments.a.shape.first(arguments.a.shape.size() - 2);
-    require(batch <= problem_.batch, "a has ", batch, " matrices, expected at most the ", problem_.batch, " of the plan");
+    require(batch <= problem_.batch, "a has ", batch, " matrices, expected at most the ", problem_.batch,
+            " of the plan");
     require(arguments.vectors.has_value() == problem_.vectors, "vectors is ", problem_.vectors ? "missing" : "given",
             ", but the plan is for eigenvalues ", problem_.vectors ? "and eigenvectors" : "alone");
 

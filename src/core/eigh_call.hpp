@@ -45,7 +45,12 @@ constexpr VectorView<To> view_cast(VectorView<From> v) {
 
 template <class Entry, class Value, class Call>
 EighViews<Entry, Value> call_cast(const Call& call) {
-  return {view_cast<const Entry>(call.a), view_cast<Value>(call.values), view_cast<Entry>(call.vectors), call.status, call.first, call.conjugate};
+  return {view_cast<const Entry>(call.a),
+          view_cast<Value>(call.values),
+          view_cast<Entry>(call.vectors),
+          call.status,
+          call.first,
+          call.conjugate};
 }
 
 /// Matrices `begin` to `begin + count` of a call, with their type.

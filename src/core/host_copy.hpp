@@ -19,7 +19,8 @@ bool prefers_rows(const MatrixView<T>& m) {
 /// A view of `memory` with no gaps, of the shape of `model` and in the order that is nearer to it.
 template <class T, class U>
 MatrixView<T> dense_like(T* memory, const MatrixView<U>& model) {
-  return matrices(memory, model.batch, model.rows, model.cols, prefers_rows(model) ? Layout::row_major : Layout::column_major);
+  return matrices(memory, model.batch, model.rows, model.cols,
+                  prefers_rows(model) ? Layout::row_major : Layout::column_major);
 }
 
 template <class T>
@@ -27,7 +28,9 @@ MatrixView<T> as_rows(VectorView<T> v) {
   return {v.data, v.batch, 1, v.size, v.batch_stride, v.size * v.stride, v.stride};
 }
 
-inline MatrixView<Status> as_rows(StatusView s) { return {s.data, s.batch, 1, s.data != nullptr ? 1 : 0, s.stride, 1, 1}; }
+inline MatrixView<Status> as_rows(StatusView s) {
+  return {s.data, s.batch, 1, s.data != nullptr ? 1 : 0, s.stride, 1, 1};
+}
 
 /// The views have the same shape.
 template <class T>
@@ -40,7 +43,8 @@ void copy_on_host(MatrixView<const std::type_identity_t<T>> from, MatrixView<T> 
     to = to.transposed();
   }
   const auto is_dense = [](const auto& m) {
-    return m.batch_stride == m.rows * m.cols && (m.rows == 1 || m.row_stride == m.cols) && (m.cols == 1 || m.col_stride == 1);
+    return m.batch_stride == m.rows * m.cols && (m.rows == 1 || m.row_stride == m.cols) &&
+           (m.cols == 1 || m.col_stride == 1);
   };
   const Index rows_per_piece = divide_up(Index{1} << 18, to.cols * sizeof(T));
   parallel_for(to.batch * to.rows, rows_per_piece, threads, [&](Index begin, Index count, int /*thread*/) {

@@ -12,7 +12,8 @@ inline constexpr std::size_t max_rank = 64;
 /// Exact, except that a search which grows too long ends in `true`.
 bool overlaps(const Array& first, const Array& second);
 
-/// False if each axis steps over everything that the axes with smaller strides span, which proves the elements distinct.
+/// False if each axis steps over everything that the axes with smaller strides span, which proves the elements
+/// distinct.
 bool may_overlap_itself(const Array& array);
 
 }  // namespace shoal::detail

@@ -40,6 +40,7 @@ constexpr std::array rules{
 //       operation        route                    gpu    limit                      values_limit               preferred       min_batch
     Rule{Operation::eigh, Route::cpu_lane_fixed,   false, all(cpu_lane_fixed_limit), all(cpu_lane_fixed_limit), all(unlimited), 0},
     Rule{Operation::eigh, Route::cpu_lane,         false, all(cpu_lane_limit),       all(cpu_lane_limit),       all(32),        0},
+    Rule{Operation::eigh, Route::cpu_lane,         false, all(cpu_lane_limit),       all(cpu_lane_limit),       all(unlimited), 32},
     Rule{Operation::eigh, Route::lapack,           false, lapack_vectors,            lapack_values,             all(256),       0},
     Rule{Operation::eigh, Route::lapack,           false, lapack_vectors,            lapack_values,             all(2048),      8},
     Rule{Operation::eigh, Route::lapack_threaded,  false, lapack_vectors,            lapack_values,             all(unlimited), 0},

@@ -78,7 +78,8 @@ void require_apart(const Argument& first, const Argument& second) {
 
 void require_scalar_type(std::string_view name, ElementType type) {
   if (type == ElementType::int32) {
-    fail(ErrorCode::wrong_type, name, " has type ", name_of(type), ", expected float32, float64, complex64 or complex128");
+    fail(ErrorCode::wrong_type, name, " has type ", name_of(type),
+         ", expected float32, float64, complex64 or complex128");
   }
 }
 
@@ -125,7 +126,8 @@ std::byte* usable_workspace(const Context& context, std::span<std::byte> workspa
     return nullptr;
   }
   const std::size_t given = workspace.data() != nullptr ? workspace.size() : 0;
-  require(given >= with_alignment_slack(needed), "workspace has ", given, " bytes, expected ", with_alignment_slack(needed));
+  require(given >= with_alignment_slack(needed), "workspace has ", given, " bytes, expected ",
+          with_alignment_slack(needed));
   require_reachable(context, "workspace", workspace.data());
   const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
   std::byte* const start = workspace.data() + (aligned_size(address) - address);

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "core/sizes.hpp"
 #include "core/parallel.hpp"
+#include "core/sizes.hpp"
 
 namespace shoal::detail {
 
@@ -22,8 +22,9 @@ class BatchSplit {
   /// Calls `body(begin, count, scratch)` until the batch is covered.
   template <class Body>
   void run(Index batch, std::byte* workspace, Body body) const {
-    parallel_for(batch, piece_, threads_,
-                 [&](Index begin, Index count, int thread) { body(begin, count, workspace + thread * scratch_bytes_); });
+    parallel_for(batch, piece_, threads_, [&](Index begin, Index count, int thread) {
+      body(begin, count, workspace + thread * scratch_bytes_);
+    });
   }
 
  private:

@@ -7,13 +7,14 @@
 
 namespace shoal::detail::SHOAL_ISA {
 
-/// Logs several sweeps, then passes a few rows of Z at a time through all of them. Those rows stay in the cache, and
+/// Logs several QL sweeps, then passes a few rows of Z at a time through all of them. Those rows stay in the cache, and
 /// the column that two rotations share stays in registers, which halves the loads and stores.
 template <algo::Number S>
 class DeferredRotations {
   using L = algo::LaneOf<S>;
 
  public:
+  static constexpr bool kept = true;
   static constexpr int capacity = 96;
 
   struct Log {
@@ -23,7 +24,7 @@ class DeferredRotations {
 
   DeferredRotations(algo::SquareRef<S> z, Log* log) : z_(z), log_(log) {}
 
-  SHOAL_INLINE void add(int column, algo::Rotation<L> g) {
+  SHOAL_INLINE void add(int column, int /*next_column*/, algo::Rotation<L> g) {
     log_->rotation[count_] = g;
     log_->column[count_] = column;
     if (++count_ == capacity) {

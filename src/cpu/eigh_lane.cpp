@@ -2,7 +2,7 @@
 #include "core/routing.hpp"
 #include "cpu/deferred_rotations.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/lane_io.hpp"
+#include "cpu/matrix_io.hpp"
 #include "shoal/algo/lane/eigh.hpp"
 
 namespace shoal::detail {
@@ -14,58 +14,55 @@ using R = algo::LaneOf<S>;
 using Call = TypedEighCall<S>;
 
 template <class L>
-SHOAL_INLINE void load(const Call& call, Index begin, int count, algo::SquareRef<Packed<S, L>> a) {
-  const MatrixView<const S> from = call.a;
-  for (int j = 0; j < a.n; ++j) {
-    for (int i = j; i < a.n; ++i) {
-      load_lanes(from.data + begin * from.batch_stride + i * from.row_stride + j * from.col_stride, from.batch_stride, count, a(i, j));
-    }
-  }
-}
-
-template <class L>
-SHOAL_INLINE void store(const Call& call, Index begin, int count, const L* values, algo::SquareRef<Packed<S, L>> z) {
-  const VectorView<R> w = call.values;
-  for (Index j = 0; j < w.size; ++j) {
-    store_lanes(values[call.first + j], count, w.data + begin * w.batch_stride + j * w.stride, w.batch_stride);
-  }
-  const MatrixView<S> v = call.vectors;
-  for (int i = 0; i < z.n; ++i) {
-    for (int j = 0; j < v.cols; ++j) {
-      auto& entry = z(i, static_cast<int>(call.first) + j);
-      if (algo::is_complex<S> && call.conjugate) {
-        entry = algo::conj(entry);
-      }
-      store_lanes(entry, count, v.data + begin * v.batch_stride + i * v.row_stride + j * v.col_stride, v.batch_stride);
-    }
-  }
-}
-
-template <class L>
 SHOAL_INLINE void store_status(StatusView status, Index begin, int count, algo::Outcome<L> outcome) {
   if (status.data == nullptr) {
+    return;
+  }
+  Status* const to = status.data + begin * status.stride;
+  if (count == L::width && status.stride == 1 && !any(!(outcome.finite && outcome.converged))) {
+    static_assert(Status::ok == Status{0});
+    std::memset(to, 0, L::width * sizeof(Status));
     return;
   }
   R finite[L::width];
   R converged[L::width];
   store_lanes(select(outcome.finite, L(1), L(0)), L::width, finite, 1);
   store_lanes(select(outcome.converged, L(1), L(0)), L::width, converged, 1);
-  const bool all_solved = !any(!(outcome.finite && outcome.converged));
   for (int lane = 0; lane < count; ++lane) {
-    status.data[(begin + lane) * status.stride] =
-        all_solved ? Status::ok : algo::status_of(finite[lane] != 0, converged[lane] != 0);
+    to[lane * status.stride] = algo::status_of(finite[lane] != 0, converged[lane] != 0);
   }
 }
 
+/// Entries of the ports' tables: for the input, the vectors and the values.
+constexpr std::size_t table_size(int n) { return MatrixPort<Pack<R>, S>::table_size(n, 2 * n + 1); }
+
 /// Load, `solve`, store, for each Lane's worth of matrices.
-template <class L, class Solve>
-SHOAL_INLINE void for_each_pack(const Call& call, algo::SquareRef<Packed<S, L>> a, const L* values, Solve solve) {
+template <class L, class Rotations, class Solve>
+SHOAL_INLINE void for_each_pack(const Call& call, algo::SquareRef<Packed<S, L>> a, L* values, std::uint16_t* tables,
+                                Rotations rotations, Solve solve) {
+  const VectorView<R> w = call.values;
+  const std::size_t matrix_table = MatrixPort<L, S>::table_size(a.n, a.n);
+  const MatrixPort<L, const S> input(call.a, a.data, a.pitch, tables);
+  const MatrixPort<L, S> vectors_output(call.vectors, a.data + call.first * a.pitch, a.pitch, tables + matrix_table);
+  const MatrixPort<L, R> values_output({w.data, w.batch, 1, w.size, w.batch_stride, w.size, w.stride},
+                                       values + call.first, 1, tables + 2 * matrix_table);
   for (Index begin = 0; begin < call.a.batch; begin += L::width) {
     const Index left = call.a.batch - begin;
     const int count = left < L::width ? static_cast<int>(left) : L::width;
-    load<L>(call, begin, count, a);
-    const algo::Outcome<L> outcome = solve();
-    store(call, begin, count, values, a);
+    input.load_lower(begin, count);
+    const Lines next_input = input.lines(begin + L::width);
+    const algo::Outcome<L> outcome =
+        call.vectors.cols > 0
+            ? solve(Prefetching<Rotations, S>{rotations, next_input, vectors_output.lines(begin)})
+            : solve(Prefetching<algo::DiscardedRotations, S>{{}, next_input, values_output.lines(begin)});
+    for (int j = 0; algo::is_complex<S> && call.conjugate && j < call.vectors.cols; ++j) {
+      for (int i = 0; i < a.n; ++i) {
+        auto& entry = a(i, static_cast<int>(call.first) + j);
+        entry = algo::conj(entry);
+      }
+    }
+    values_output.store(begin, count);
+    vectors_output.store(begin, count);
     store_status(call.status, begin, count, outcome);
   }
 }
@@ -74,9 +71,9 @@ template <class L, int N>
 void solve_fixed(const Call& call, std::byte* /*scratch*/) {
   algo::Square<Packed<S, L>, N> a;
   L values[N];
-  for_each_pack(call, a.ref(), values, [&] {
-    return call.vectors.cols > 0 ? algo::eigh<true>(a, values) : algo::eigh<false>(a, values);
-  });
+  std::uint16_t tables[table_size(N)];
+  for_each_pack(call, a.ref(), values, tables, algo::ImmediateRotations<Packed<S, L>>{a.ref()},
+                [&](auto rotations) __attribute__((always_inline)) { return algo::eigh(a, values, rotations); });
 }
 
 template <class L, int N = cpu_lane_fixed_limit>
@@ -102,21 +99,17 @@ void solve_any_size(const Call& call, std::byte* scratch) {
   L* const couplings = values + n;
   auto* const work = reinterpret_cast<Number*>(couplings + n);
   const algo::SquareRef<Number> a{work + n, n, pitch_for(n)};
-  for_each_pack(call, a, values, [&] {
-#ifdef IMM
-    return call.vectors.cols > 0 ? algo::eigh(a, values, couplings, work, algo::ImmediateRotations<Number>{a})
-#else
-    return call.vectors.cols > 0 ? algo::eigh(a, values, couplings, work, Rotations(a, log))
-#endif
-                                 : algo::eigh(a, values, couplings, work, algo::DiscardedRotations{});
-  });
+  for_each_pack(call, a, values, reinterpret_cast<std::uint16_t*>(&a(0, n)), Rotations(a, log),
+                [&](auto rotations)
+                    __attribute__((always_inline)) { return algo::eigh(a, values, couplings, work, rotations); });
 }
 
 template <class L>
 LaneEighKernel<S> any_size_kernel(int n) {
   using Number = Packed<S, L>;
-  const std::size_t bytes =
-      sizeof(typename DeferredRotations<Number>::Log) + n * (2 * sizeof(L) + (1 + pitch_for(n)) * sizeof(Number));
+  const std::size_t bytes = sizeof(typename DeferredRotations<Number>::Log) +
+                            n * (2 * sizeof(L) + (1 + pitch_for(n)) * sizeof(Number)) +
+                            table_size(n) * sizeof(std::uint16_t);
   return {L::width, bytes, solve_any_size<L>};
 }
 
@@ -126,10 +119,8 @@ LaneEighKernel<S> any_size_kernel(int n) {
 template <>
 LaneEighKernel<SHOAL_ISA::S> lane_eigh_kernel<InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(int n, bool fixed_size) {
   using namespace SHOAL_ISA;
-#ifndef LANE
-#define LANE Twin<Pack<R>>
-#endif
-  return fixed_size ? fixed_kernel<LANE>(n) : any_size_kernel<LANE>(n);
+  using L = Twin<Pack<R>>;
+  return fixed_size ? fixed_kernel<L>(n) : any_size_kernel<L>(n);
 }
 
 }  // namespace shoal::detail

@@ -33,7 +33,8 @@ class Scratch {
   [[nodiscard]] R* values(std::byte* base) const { return layout().template at<R>(base, 1); }
   [[nodiscard]] lapack::HeevdWork<S> work(std::byte* base) const {
     const AlignedParts<5> parts = layout();
-    return {parts.at<S>(base, 2), number_count_, parts.at<R>(base, 3), real_count_, parts.at<int>(base, 4), integer_count_};
+    return {parts.at<S>(base, 2), number_count_,          parts.at<R>(base, 3),
+            real_count_,          parts.at<int>(base, 4), integer_count_};
   }
 
  private:
@@ -41,7 +42,8 @@ class Scratch {
   static int count_from(double size) { return static_cast<int>(std::min<double>(size * (1 + 0x1p-22) + 1, INT_MAX)); }
 
   [[nodiscard]] AlignedParts<5> layout() const {
-    return AlignedParts<5>({n_ * n_ * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R), integer_count_ * sizeof(int)});
+    return AlignedParts<5>({n_ * n_ * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R),
+                            integer_count_ * sizeof(int)});
   }
 
   std::size_t n_;

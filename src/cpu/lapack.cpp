@@ -94,7 +94,7 @@ int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>
   using R = algo::LaneOf<S>;
   const char* const job = vectors ? "V" : "N";
   int info = 0;
-  if constexpr (algo::is_complex<S>) {
+  if constexpr (algo::is_complex<S>) {  // NOLINT(bugprone-branch-clone): the routines differ.
     by_precision<R>(cheevd_, zheevd_)(job, "L", &n, a, &n, values, work.numbers, &work.number_count, work.reals,
                                       &work.real_count, work.integers, &work.integer_count, &info, 1, 1);
   } else {

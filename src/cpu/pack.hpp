@@ -129,7 +129,9 @@ struct Twin {
   SHOAL_INLINE friend Twin min(Twin a, Twin b) { return {min(a.low, b.low), min(a.high, b.high)}; }
   SHOAL_INLINE friend Twin rsqrt(Twin a) { return {rsqrt(a.low), rsqrt(a.high)}; }
   SHOAL_INLINE friend Twin reciprocal(Twin a) { return {reciprocal(a.low), reciprocal(a.high)}; }
-  SHOAL_INLINE friend Twin floor_power_of_two(Twin a) { return {floor_power_of_two(a.low), floor_power_of_two(a.high)}; }
+  SHOAL_INLINE friend Twin floor_power_of_two(Twin a) {
+    return {floor_power_of_two(a.low), floor_power_of_two(a.high)};
+  }
   SHOAL_INLINE friend Twin mul_add(Twin a, Twin b, Twin c) {
     return {mul_add(a.low, b.low, c.low), mul_add(a.high, b.high, c.high)};
   }

@@ -38,10 +38,12 @@ SyevWorkspace Cusolver::syev_workspace(const SyevProblem& problem) const {
   const cudaDataType type = data_type(problem.type);
   const auto call = [&](auto routine, auto... batch) {
     return routine(handle_.get(), parameters_.get(), job_of(problem), CUBLAS_FILL_MODE_LOWER, problem.n, type, nullptr,
-                   problem.n, data_type(real_type(problem.type)), nullptr, type, &sizes.device_bytes, &sizes.host_bytes, batch...);
+                   problem.n, data_type(real_type(problem.type)), nullptr, type, &sizes.device_bytes, &sizes.host_bytes,
+                   batch...);
   };
-  check_cusolver(problem.batched ? call(cusolverDnXsyevBatched_bufferSize, problem.batch) : call(cusolverDnXsyevd_bufferSize),
-                 "cuSOLVER's workspace query for n = " + std::to_string(problem.n));
+  check_cusolver(
+      problem.batched ? call(cusolverDnXsyevBatched_bufferSize, problem.batch) : call(cusolverDnXsyevd_bufferSize),
+      "cuSOLVER's workspace query for n = " + std::to_string(problem.n));
   return sizes;
 }
 
@@ -59,7 +61,8 @@ void Cusolver::syev(const SyevProblem& problem, void* matrices, void* values, in
                    problem.n, data_type(real_type(problem.type)), values, type, workspace, sizes.device_bytes,
                    host_workspace_.data(), sizes.host_bytes, info, batch...);
   };
-  check_cusolver(problem.batched ? call(cusolverDnXsyevBatched, problem.batch) : call(cusolverDnXsyevd), "cuSOLVER's eigensolver");
+  check_cusolver(problem.batched ? call(cusolverDnXsyevBatched, problem.batch) : call(cusolverDnXsyevd),
+                 "cuSOLVER's eigensolver");
   check(cudaEventRecord(last_use_.get(), stream), "recording an event");
   // The caller may destroy its stream, and the handle must not be left holding it.
   check_cusolver(cusolverDnSetStream(handle_.get(), nullptr), "cusolverDnSetStream");

@@ -13,6 +13,9 @@ namespace {
 /// Exceeded only if a single matrix needs more.
 constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
 
+/// Up to this size, XsyevBatched gives a matrix the same bits in any batch of two or more. One alone meets other code.
+constexpr Index batch_invariant_limit = 128;
+
 void require_no_capture(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
@@ -32,8 +35,10 @@ class CusolverEigh final : public EighSolver {
     const Lease<Cusolver> cusolver(device_);
     // cuSOLVER's need is close to proportional to the batch, so this takes two or three rounds.
     Index most = batched ? std::clamp<Index>(workspace_limit / (problem.n * problem.n * sizeof(S)), 1, 1 << 15) : 1;
+    const Index batch =
+        batched && problem.n <= batch_invariant_limit ? std::max<Index>(problem.batch, 2) : problem.batch;
     do {
-      chunk_.batch = divide_up(problem.batch, divide_up(problem.batch, most));
+      chunk_.batch = divide_up(batch, divide_up(batch, most));
       sizes_ = cusolver->syev_workspace(chunk_);
       most = std::max<Index>(chunk_.batch * workspace_limit / static_cast<Index>(total_bytes()), 1);
     } while (most < chunk_.batch);
@@ -46,12 +51,17 @@ class CusolverEigh final : public EighSolver {
     require_no_capture(stream);
     const Lease<Cusolver> cusolver(device_);
     const Parts parts = layout();
-    const VendorBatch<S> batch{parts.at<S>(workspace, 0), parts.at<R>(workspace, 1), parts.at<R>(workspace, 2),
-                               parts.at<int>(workspace, 3), chunk_.batch};
+    const VendorBatch<S> batch{parts.at<S>(workspace, 0),
+                               parts.at<R>(workspace, 1),
+                               parts.at<VendorNote<R>>(workspace, 2),
+                               parts.at<int>(workspace, 3),
+                               chunk_.batch,
+                               chunk_.vectors};
     for (Index begin = 0; begin < call.a.batch; begin += chunk_.batch) {
       const auto slice = typed_slice<S>(call, begin, std::min(chunk_.batch, call.a.batch - begin));
       check(launch_vendor_import(slice, batch, stream), "launching the copy for cuSOLVER");
-      cusolver->syev(chunk_, batch.matrices, batch.values, batch.info, parts.at<std::byte>(workspace, 4), sizes_, stream);
+      cusolver->syev(chunk_, batch.matrices, batch.values, batch.info, parts.at<std::byte>(workspace, 4), sizes_,
+                     stream);
       check(launch_vendor_export(batch, slice, stream), "launching the copy from cuSOLVER");
     }
   }
@@ -62,7 +72,8 @@ class CusolverEigh final : public EighSolver {
   [[nodiscard]] Parts layout() const {
     const std::size_t count = chunk_.batch;
     const std::size_t n = chunk_.n;
-    return Parts({count * n * n * sizeof(S), count * n * sizeof(R), count * sizeof(R), count * sizeof(int), sizes_.device_bytes});
+    return Parts({count * n * n * sizeof(S), count * n * sizeof(R), count * sizeof(VendorNote<R>), count * sizeof(int),
+                  sizes_.device_bytes});
   }
 
   [[nodiscard]] std::size_t total_bytes() const { return layout().bytes(); }

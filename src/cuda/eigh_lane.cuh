@@ -37,7 +37,8 @@ __device__ void store_values(const R (&values)[N], Index first, WarpShare share,
 }
 
 template <class S, int N>
-__device__ void store_vectors(algo::Square<S, N>& z, Index first, WarpShare share, algo::LaneOf<S>* memory, const MatrixView<S>& to) {
+__device__ void store_vectors(algo::Square<S, N>& z, Index first, WarpShare share, algo::LaneOf<S>* memory,
+                              const MatrixView<S>& to) {
   const RecordStage<S, N * N> stage(memory);
   const bool dense = is_dense<N>(to);
   const auto fill = [&](int row_step, int col_step) {
@@ -87,7 +88,7 @@ __global__ void __launch_bounds__(Warps* warp_size, MinBlocks) eigh_lane_kernel(
     }
   }
   R values[N];
-  const algo::Outcome<R> outcome = algo::eigh<Vectors>(a, values);
+  const algo::Outcome<R> outcome = Vectors ? algo::eigh(a, values) : algo::eigvalsh(a, values);
 
   if (share.active && call.status.data != nullptr) {
     call.status(share.own) = algo::status_of(outcome.finite, outcome.converged);

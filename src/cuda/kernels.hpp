@@ -1,4 +1,4 @@
-// Launchers. Each enqueues one kernel on the current device and returns the launch's result.
+// Launchers. Each enqueues its kernels on the current device and returns the launch's result.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -15,21 +15,30 @@ cudaError_t launch_eigh_lane(const TypedEighCall<S>& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_eigh_team(const TypedEighCall<S>& call, cudaStream_t stream);
 
+/// What the import learns about a matrix.
+template <class R>
+struct VendorNote {
+  bool finite;
+  R scale;             ///< The matrix over this has size one.
+  double square_norm;  ///< Frobenius, at size one.
+};
+
 /// Dense column-major matrices, as cuSOLVER takes and leaves them.
 template <algo::Number S>
 struct VendorBatch {
   S* matrices;
   algo::LaneOf<S>* values;
-  algo::LaneOf<S>* scales;  ///< What each matrix was divided by; NaN if it is not finite.
+  VendorNote<algo::LaneOf<S>>* notes;
   int* info;
   Index size;
+  bool has_vectors;
 };
 
 /// Screens and scales the call's matrices into `batch`. Identities stand in for non-finite ones and fill the rest.
 template <algo::Number S>
 cudaError_t launch_vendor_import(const TypedEighCall<S>& call, const VendorBatch<S>& batch, cudaStream_t stream);
 
-/// Writes the call's outputs from `batch`, under Shoal's conventions.
+/// Checks the answers in `batch`, and writes the call's outputs from them under Shoal's conventions.
 template <algo::Number S>
 cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const TypedEighCall<S>& call, cudaStream_t stream);
 

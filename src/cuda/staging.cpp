@@ -106,7 +106,9 @@ class Pipeline {
     check(cudaStreamWaitEvent(stream, ring_->computed.get()), "ordering chunks");
     job_.compute(chunk(i, device), workspace_, stream);
     check(cudaEventRecord(ring_->computed.get(), stream), "ordering chunks");
-    check(cudaMemcpyAsync(host + job_.input_bytes, device + job_.input_bytes, job_.output_bytes, cudaMemcpyDeviceToHost, stream), "downloading");
+    check(cudaMemcpyAsync(host + job_.input_bytes, device + job_.input_bytes, job_.output_bytes, cudaMemcpyDeviceToHost,
+                          stream),
+          "downloading");
   }
 
   Lease<Ring> ring_;

@@ -49,7 +49,9 @@ struct WarpTeam {
     return (__ballot_sync(whole_warp, vote) >> (index_in_warp() * Size)) & (whole_warp >> (warp_size - Size));
   }
 
-  [[nodiscard]] __device__ std::uint32_t lockstep_or(std::uint32_t bits) const { return __reduce_or_sync(whole_warp, bits); }
+  [[nodiscard]] __device__ std::uint32_t lockstep_or(std::uint32_t bits) const {
+    return __reduce_or_sync(whole_warp, bits);
+  }
 };
 
 }  // namespace shoal::detail::cuda

@@ -66,11 +66,13 @@ static void test_misuse(const shoal_context* context) {
   shoal_matrices a = shoal_row_major(data, SHOAL_FLOAT64, 1, 2, 2);
   const shoal_vectors values = shoal_dense_vectors(w, SHOAL_FLOAT32, 1, 2);
   const shoal_eigh_options options = {.triangle = 'L'};
-  EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_WRONG_TYPE, "values has type float32, expected float64"));
+  EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_WRONG_TYPE,
+               "values has type float32, expected float64"));
   EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, &options), SHOAL_ERROR_INVALID_ARGUMENT, "triangle is 76"));
   EXPECT(fails(shoal_eigvalsh(NULL, &a, &values, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "context is NULL"));
   EXPECT(fails(shoal_eigvalsh(context, &a, NULL, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "values is NULL"));
-  EXPECT(fails(shoal_eigh_plan_run(NULL, &a, &values, NULL, NULL, NULL, 0), SHOAL_ERROR_INVALID_ARGUMENT, "plan is NULL"));
+  EXPECT(
+      fails(shoal_eigh_plan_run(NULL, &a, &values, NULL, NULL, NULL, 0), SHOAL_ERROR_INVALID_ARGUMENT, "plan is NULL"));
   a.type = 9;
   EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_WRONG_TYPE, "a has type 9"));
 

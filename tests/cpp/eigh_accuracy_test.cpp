@@ -45,7 +45,8 @@ TEST_P(EighAccuracy, ValuesAloneAgreeWithThoseBesideVectors) {
       ASSERT_EQ(result.status(b, 0, 0), Status::ok);
       const double norm = std::max({-expected(b, 0, 0), expected(b, 0, n - 1), Limits::min()});
       for (Index j = 0; j < n; ++j) {
-        ASSERT_NEAR(result.values(b, 0, j), expected(b, 0, j), error_limit * n * Limits::epsilon() * norm) << "member " << b;
+        ASSERT_NEAR(result.values(b, 0, j), expected(b, 0, j), error_limit * n * Limits::epsilon() * norm)
+            << "member " << b;
       }
     }
   });
@@ -78,11 +79,13 @@ TEST_P(EighAccuracy, ASubsetIsASliceOfTheWhole) {
     const auto whole = solve(context(), a, setup);
     for (const Subset subset : {Subset{0, 1}, Subset{n / 2, n}, Subset{n / 3, n - n / 3}, Subset{n, n}}) {
       setup.options.subset = subset;
-      auto expected = Eigenpairs<T>{{a.count, 1, subset.end - subset.begin}, {a.count, n, subset.end - subset.begin}, whole.status};
+      auto expected =
+          Eigenpairs<T>{{a.count, 1, subset.end - subset.begin}, {a.count, n, subset.end - subset.begin}, whole.status};
       for (Index b = 0; b < a.count; ++b) {
         std::copy_n(whole.values.member(b) + subset.begin, expected.values.cols, expected.values.member(b));
         for (Index i = 0; i < n; ++i) {
-          std::copy_n(whole.vectors.member(b) + i * n + subset.begin, expected.vectors.cols, expected.vectors.member(b) + i * expected.vectors.cols);
+          std::copy_n(whole.vectors.member(b) + i * n + subset.begin, expected.vectors.cols,
+                      expected.vectors.member(b) + i * expected.vectors.cols);
         }
       }
       EXPECT_TRUE(solve(context(), a, setup) == expected) << subset.begin << " to " << subset.end;
@@ -106,7 +109,8 @@ TEST_P(EighAccuracy, ANonfiniteMatrixGetsItsStatusAndNaNAndHarmsNoOther) {
       const auto result = solve(context(), a, setup);
       for (Index b = 0; b < a.count; ++b) {
         EXPECT_TRUE(b % 2 == 0 ? result.same_member(b, expected, b)
-                               : result.status(b, 0, 0) == Status::nonfinite && all_nan(result.values, b) && all_nan(result.vectors, b))
+                               : result.status(b, 0, 0) == Status::nonfinite && all_nan(result.values, b) &&
+                                     all_nan(result.vectors, b))
             << "member " << b;
       }
     }
@@ -125,7 +129,8 @@ TEST_P(EighAccuracy, AMatrixHasTheSameBitsAloneBetweenNaNsAndAmongOthers) {
         a.set_member(a.count / 2, all, b);
         run->a.upload(a);
         run->start();
-        ASSERT_TRUE(run->result().same_member(a.count / 2, together, b)) << "member " << b << " in a batch of " << a.count;
+        ASSERT_TRUE(run->result().same_member(a.count / 2, together, b))
+            << "member " << b << " in a batch of " << a.count;
       }
     }
   });
@@ -143,7 +148,8 @@ TEST_P(EighAccuracy, ADiagonalMatrixIsSolvedExactly) {
       const Index row = n - 1 - j;
       // The vendors' divide and conquer divides by the norm.
       const bool vendor = GetParam().route.starts_with("lapack") || GetParam().route.starts_with("cusolver");
-      EXPECT_NEAR(result.values(0, 0, j), std::real(a(0, row, row)), vendor ? n * std::numeric_limits<RealOf<T>>::epsilon() : 0);
+      EXPECT_NEAR(result.values(0, 0, j), std::real(a(0, row, row)),
+                  vendor ? n * std::numeric_limits<RealOf<T>>::epsilon() : 0);
       EXPECT_EQ(result.vectors(0, row, j), T(1));
     }
   });

@@ -66,7 +66,9 @@ Eigenpairs<T> solve_in_a_team(const Batch<T>& a, Schedule schedule, bool vectors
       }
     }
     std::array<Status, Threads> statuses{};
-    run_team<Threads>(schedule, scratch, [&](auto team, auto& shared) { statuses.at(team.rank()) = algo::eigh(team, n, vectors, shared); });
+    run_team<Threads>(schedule, scratch, [&](auto team, auto& shared) {
+      statuses.at(team.rank()) = algo::eigh(team, n, vectors, shared);
+    });
     EXPECT_EQ(std::ranges::count(statuses, statuses[0]), Threads);
     collect(result, b, statuses[0], scratch.values, [&](int i, int j) { return scratch.matrix(i, j); });
   }
@@ -118,7 +120,9 @@ TYPED_TEST(EighAlgorithm, ATeamGivesTheSameRightAnswerUnderEverySchedule) {
       check_team<TypeParam>(n, solve_in_a_team<TypeParam, shapes[K].n, shapes[K].threads>);
     }
   };
-  [&]<std::size_t... K>(std::index_sequence<K...>) { (check.template operator()<K>(), ...); }(std::make_index_sequence<shapes.size()>());
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    (check.template operator()<K>(), ...);
+  }(std::make_index_sequence<shapes.size()>());
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_P(EighConcurrency, AForkedChildCanUseTheCpuAndIsToldAboutCuda) {
 SHOAL_SUITE(EighThreads, std::vector{context_targets().front()});
 
 TEST_P(EighThreads, TheThreadCountChangesNoBit) {
-  for (const auto& [count, n] : {std::pair{9001, 3}, {1001, 9}, {50, 33}, {9, 130}}) {
+  for (const auto& [count, n] : {std::pair{9001, 3}, {1001, 9}, {20, 33}, {70, 33}, {9, 130}}) {
     const auto a = random_hermitian<double>(count, n);
     const auto expected = solve(Context::cpu(1), a);
     for (const int threads : {2, 5}) {

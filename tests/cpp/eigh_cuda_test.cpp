@@ -52,7 +52,8 @@ TEST_P(EighCuda, TwoThreadsRunOnTheirOwnStreams) {
     const auto a = random_hermitian<double>(20, GetParam().sizes.back(), seed);
     const EighRun<double> run(context, a, on_route());
     for (int i = 0; i < 5; ++i) {
-      eigh(context, run.a.matrices(), run.values.vectors(), run.vectors.matrices(), run.status.statuses(), on_route().options);
+      eigh(context, run.a.matrices(), run.values.vectors(), run.vectors.matrices(), run.status.statuses(),
+           on_route().options);
     }
     return eigh_fault(a, run.result());
   };
@@ -101,6 +102,27 @@ TEST_P(EighCuda, TakesMoreThan2To31Elements) {
   }
 }
 
+SHOAL_SUITE(EighLargeOnGpu, std::vector{context_targets().at(1)});
+
+TEST_P(EighLargeOnGpu, AMatrixIsRightOrSaysThatItIsNot) {
+  for_each_scalar([&]<class T>(T) {
+    const Index n = 257;  // Too large to be solved again where cuSOLVER goes wrong.
+    const auto families = hard_families<RealOf<T>>(n);
+    const auto a = hard_hermitian<T>(n);
+    const auto result = solve(context(), a);
+    Index refused = 0;
+    for (Index b = 0; b < a.count; ++b) {
+      if (sizeof(RealOf<T>) == 4 && result.status(b, 0, 0) == Status::no_convergence) {
+        EXPECT_TRUE(std::isnan(result.values(b, 0, 0)) && std::isnan(std::real(result.vectors(b, n - 1, n - 1))));
+        ++refused;
+      } else {
+        EXPECT_EQ(eigh_fault(a, result, b), "") << families[b].name;
+      }
+    }
+    EXPECT_LE(refused, 3);
+  });
+}
+
 SHOAL_SUITE(EighOffload, targets_in(Context::Kind::cuda_offload));
 
 TEST_P(EighOffload, GoesRoundTheRingOfBuffers) {
@@ -125,7 +147,8 @@ TEST_P(CudaMemory, MemoryOnTheWrongSideIsNamed) {
   EXPECT_TRUE(refuses([&] { on_gpu.start(on_cpu.a.matrices()); }, "a is in host memory, expected that of GPU 0"));
   EXPECT_TRUE(refuses([&] { on_cpu.start(on_gpu.a.matrices()); }, "a is in the memory of GPU 0, expected host memory"));
   EXPECT_TRUE(refuses([&] { offloaded.start(on_gpu.a.matrices()); }, "a is in the memory of GPU 0"));
-  EXPECT_TRUE(refuses([&] { eigvalsh(context(), on_gpu.a.matrices(), on_cpu.values.vectors(), {}); }, "values is in host"));
+  EXPECT_TRUE(
+      refuses([&] { eigvalsh(context(), on_gpu.a.matrices(), on_cpu.values.vectors(), {}); }, "values is in host"));
 }
 
 TEST_P(CudaMemory, PinnedMemoryServesBothSides) {
@@ -142,7 +165,8 @@ TEST_P(CudaMemory, PinnedMemoryServesBothSides) {
 }
 
 TEST_P(CudaMemory, RunningOutIsAnErrorThatLeavesTheContextUsable) {
-  EXPECT_TRUE(refuses([&] { Workspace(context(), std::size_t{1} << 44); }, "17592186044416 bytes", ErrorCode::out_of_memory));
+  EXPECT_TRUE(
+      refuses([&] { Workspace(context(), std::size_t{1} << 44); }, "17592186044416 bytes", ErrorCode::out_of_memory));
   const auto a = random_hermitian<float>(2, 3);
   EXPECT_EQ(eigh_fault(a, solve(context(), a)), "");
 }

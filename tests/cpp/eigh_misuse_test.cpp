@@ -35,12 +35,14 @@ TEST_P(EighMisuse, NamesTheWrongArgument) {
   refused("a is a null pointer", [](Arguments& x) { x.a.data = nullptr; });
   refused("status is a null pointer", [](Arguments& x) { x.status.data = nullptr; });
   refused("reach beyond any memory", [](Arguments& x) { x.a.batch_stride = std::numeric_limits<Index>::min(); });
-  refused("expected a multiple of 8", [](Arguments& x) { x.a.data = reinterpret_cast<double*>(reinterpret_cast<char*>(x.a.data) + 4); });
+  refused("expected a multiple of 8",
+          [](Arguments& x) { x.a.data = reinterpret_cast<double*>(reinterpret_cast<char*>(x.a.data) + 4); });
   refused("vectors overlaps a", [](Arguments& x) { x.vectors = x.a; });
   refused("values overlaps a", [](Arguments& x) { x.values.data = x.a.data + 44; });
   refused("vectors overlaps values", [](Arguments& x) { x.values.data = x.vectors.data + 3; });
   refused("status overlaps values", [](Arguments& x) { x.status.data = reinterpret_cast<Status*>(x.values.data) + 1; });
-  refused("vectors has shape (5, 3, 3) and strides (0, 3, 1), so it overlaps itself", [](Arguments& x) { x.vectors.batch_stride = 0; });
+  refused("vectors has shape (5, 3, 3) and strides (0, 3, 1), so it overlaps itself",
+          [](Arguments& x) { x.vectors.batch_stride = 0; });
   refused("values has shape (5, 3) and strides (2, 1)", [](Arguments& x) { x.values.batch_stride = 2; });
   EXPECT_TRUE(run.result() == Eigenpairs<double>::poisoned(5, 3));
 }
@@ -48,7 +50,8 @@ TEST_P(EighMisuse, NamesTheWrongArgument) {
 TEST_P(EighMisuse, APlanRefusesWhatItWasNotMadeFor) {
   const EighRun<double> run(context(), random_hermitian<double>(5, 3), {});
   const auto with = [&](const EighPlan<double>& plan) {
-    return [&, plan] { plan.run(run.a.matrices(), run.values.vectors(), run.vectors.matrices(), run.status.statuses()); };
+    return
+        [&, plan] { plan.run(run.a.matrices(), run.values.vectors(), run.vectors.matrices(), run.status.statuses()); };
   };
   EXPECT_TRUE(refuses(with({context(), 4, 3}), "a has 5 matrices, expected at most the 4 of the plan"));
   EXPECT_TRUE(refuses(with({context(), 5, 4}), "a has shape (5, 3, 3), expected (5, 4, 4)"));
@@ -66,7 +69,10 @@ TEST_P(EighMisuse, RefusesAWorkspaceThatIsShortOrInUse) {
   }
   const EighRun<double> run(context(), random_hermitian<double>(1, 40), {});
   const auto with = [&](void* memory, std::size_t bytes) {
-    return [=, &run] { run.plan.run(run.a.matrices(), run.values.vectors(), run.vectors.matrices(), {}, {static_cast<std::byte*>(memory), bytes}); };
+    return [=, &run] {
+      run.plan.run(run.a.matrices(), run.values.vectors(), run.vectors.matrices(), {},
+                   {static_cast<std::byte*>(memory), bytes});
+    };
   };
   EXPECT_TRUE(refuses(with(nullptr, 0), "workspace has 0 bytes, expected "));
   EXPECT_TRUE(refuses(with(run.workspace.get(), run.plan.workspace_bytes() - 1), "workspace has "));
@@ -76,7 +82,8 @@ TEST_P(EighMisuse, RefusesAWorkspaceThatIsShortOrInUse) {
 TEST(ContextMisuse, NamesTheWrongArgument) {
   EXPECT_TRUE(refuses([] { Context::cpu(-2); }, "threads is -2"));
   const SystemInfo info = system_info();
-  EXPECT_TRUE(refuses([] { Context::cuda(nullptr, 4096); }, info.gpus.empty() ? info.cuda : "device is GPU 4096", ErrorCode::unavailable));
+  EXPECT_TRUE(refuses([] { Context::cuda(nullptr, 4096); }, info.gpus.empty() ? info.cuda : "device is GPU 4096",
+                      ErrorCode::unavailable));
 }
 
 }  // namespace

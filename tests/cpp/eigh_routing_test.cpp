@@ -19,7 +19,7 @@ TEST_P(EighRouting, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
   }
   for_each_scalar([&]<class T>(T) {
     std::set<std::string_view> reached;
-    for (const Index count : {1, 17}) {
+    for (const Index count : {1, 33}) {
       std::string_view previous = EighPlan<T>(context(), count, 1).route();
       reached.insert(previous);
       for (Index n = 2; n <= (count == 1 ? 1025 : 70); ++n) {
@@ -65,7 +65,8 @@ TEST_P(EighRouting, RefusesARouteThatCannotSolveTheProblem) {
     return [=, this] { EighPlan<float>(context(), 1, n, EighJob::values_and_vectors, {.route = route}); };
   };
   EXPECT_TRUE(refuses(plan(3, "quick"), "route is \"quick\", expected one that solves 3 x 3 float32"));
-  EXPECT_TRUE(refuses(plan(3, gpu ? "cpu-lane" : "cuda-lane"), gpu ? ": cuda-lane, cuda-team" : ": cpu-lane-fixed, cpu-lane"));
+  EXPECT_TRUE(
+      refuses(plan(3, gpu ? "cpu-lane" : "cuda-lane"), gpu ? ": cuda-lane, cuda-team" : ": cpu-lane-fixed, cpu-lane"));
   EXPECT_TRUE(refuses(plan(100, gpu ? "cuda-team" : "cpu-lane"), "100 x 100"));
   EXPECT_TRUE(refuses(plan(1 << 21, ""), "n is 2097152, expected at most"));
 }

@@ -76,7 +76,8 @@ std::multiset<const std::byte*> words_of(const detail::FixedArray<3>& x) {
   std::multiset<const std::byte*> words;
   const Index size = detail::size_of(x.type);
   for (Index k = 0; k < x.shape[0] * x.shape[1] * x.shape[2]; ++k) {
-    const Index offset = k % x.shape[0] * x.strides[0] + k / x.shape[0] % x.shape[1] * x.strides[1] + k / x.shape[0] / x.shape[1] * x.strides[2];
+    const Index offset = k % x.shape[0] * x.strides[0] + k / x.shape[0] % x.shape[1] * x.strides[1] +
+                         k / x.shape[0] / x.shape[1] * x.strides[2];
     for (Index byte = 0; byte < size; byte += 4) {
       words.insert(static_cast<const std::byte*>(x.data) + offset * size + byte);
     }
@@ -89,8 +90,10 @@ TEST(Overlap, AgreesWithListingEveryElement) {
   const auto draw = [&](Index low, Index high) { return std::uniform_int_distribution(low, high)(generator); };
   const std::vector<std::byte> memory(1 << 14);
   const auto random_array = [&] {
-    return detail::FixedArray<3>{memory.data() + memory.size() / 2 + 4 * draw(-20, 20), static_cast<ElementType>(draw(0, 4)),
-                                 {draw(0, 4), draw(1, 3), draw(1, 3)}, {draw(-30, 30), draw(-9, 9), draw(-3, 3)}};
+    return detail::FixedArray<3>{memory.data() + memory.size() / 2 + 4 * draw(-20, 20),
+                                 static_cast<ElementType>(draw(0, 4)),
+                                 {draw(0, 4), draw(1, 3), draw(1, 3)},
+                                 {draw(-30, 30), draw(-9, 9), draw(-3, 3)}};
   };
   int overlapping = 0;
   for (int trial = 0; trial < 5000; ++trial) {

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,10 @@ import shoal
 from shoal import _cli
 
 A = hermitian((3, 5, 4, 4))
+
+
+def files():
+    return [path.name for path in Path().iterdir()]
 
 
 @pytest.fixture
@@ -102,7 +107,7 @@ def test_options_and_the_default_device(run):
 
 def test_without_output_only_the_summary_appears(run):
     code, out, err = run("eigh", "a.npy")
-    assert (code, err, os.listdir()) == (0, "", ["a.npy"])
+    assert (code, err, files()) == (0, "", ["a.npy"])
     assert f"eigenvalues from {np.linalg.eigvalsh(A).min():.6g} to" in out
 
 
@@ -149,12 +154,12 @@ def test_bad_input_gets_one_line_and_keeps_an_older_output(run, tmp_path, name, 
     if content is not None:
         (tmp_path / name).write_bytes(content)
     (tmp_path / "out.npz").write_text("older")
-    before = set(os.listdir())
+    before = set(files())
     code, out, err = run("eigh", name, "-o", "out.npz", *options)
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert err.startswith(f"shoal: {name}: ")
     assert words in err
-    assert (set(os.listdir()), (tmp_path / "out.npz").read_text()) == (before, "older")
+    assert (set(files()), (tmp_path / "out.npz").read_text()) == (before, "older")
 
 
 @pytest.mark.parametrize(
@@ -170,7 +175,7 @@ def test_bad_input_gets_one_line_and_keeps_an_older_output(run, tmp_path, name, 
 )
 def test_bad_options_get_one_line(run, options, words):
     code, _, err = run("eigh", "a.npy", *options)
-    assert (code, err.count("\n"), os.listdir()) == (2, 1, ["a.npy"])
+    assert (code, err.count("\n"), files()) == (2, 1, ["a.npy"])
     assert words in err
     assert_array_equal(np.load("a.npy"), A)
 
@@ -200,16 +205,19 @@ def test_an_interrupt_leaves_no_partial_output(run, monkeypatch):
 
     monkeypatch.setattr(shoal, "eigh", interrupt)
     assert run("eigh", "a.npy", "-o", "out.npz")[0] == 130
-    assert os.listdir() == ["a.npy"]
+    assert files() == ["a.npy"]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_failed_write_leaves_no_partial_output(run):
     command = [sys.executable, "-B", "-m", "shoal", "eigh", "a.npy", "-o", "out.npz", "--device", "cpu"]
     done = subprocess.run(
-        command, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
-    assert (done.returncode, done.stderr, os.listdir()) == (2, "shoal: out.npz: File too large\n", ["a.npy"])
+    assert (done.returncode, done.stderr, files()) == (2, "shoal: out.npz: File too large\n", ["a.npy"])
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

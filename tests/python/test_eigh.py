@@ -20,7 +20,9 @@ import shoal
 
 
 @pytest.mark.parametrize("dtype", [*TYPES, "int8", "uint16", "int64", "bool"])
-@pytest.mark.parametrize("shape", [(3, 3), (4, 1, 1), (2, 3, 9, 9), (2, 40, 40), (0, 5, 5), (2, 0, 3, 3), (3, 0, 0), (0, 0)])
+@pytest.mark.parametrize(
+    "shape", [(3, 3), (4, 1, 1), (2, 3, 9, 9), (2, 40, 40), (0, 5, 5), (2, 0, 3, 3), (3, 0, 0), (0, 0)]
+)
 def test_shapes_and_types_are_numpys(device, shape, dtype):
     a = hermitian(shape, dtype) if dtype in TYPES else np.abs(9 * hermitian(shape)).astype(dtype)
     result, expected = shoal.eigh(a, device=device), np.linalg.eigh(a)
@@ -116,7 +118,12 @@ def test_failure_is_per_matrix(device):
     with pytest.raises(np.linalg.LinAlgError, match=r"2 of 12 matrices .* index \(1, 2\): nonfinite") as caught:
         shoal.eigh(a, device=device)
     error = pickle.loads(pickle.dumps(caught.value))
-    assert (type(error), error.count, error.index, error.status) == (shoal.LinAlgError, 2, (1, 2), shoal.Status.NONFINITE)
+    assert (type(error), error.count, error.index, error.status) == (
+        shoal.LinAlgError,
+        2,
+        (1, 2),
+        shoal.Status.NONFINITE,
+    )
 
     (w, v), status = shoal.eigh(a, return_status=True, device=device)
     good = np.isfinite(a).all((-1, -2))
@@ -165,7 +172,7 @@ A = hermitian((2, 3, 3))
         (A, {"out": (np.empty((2, 3), ">f8"), None)}, ValueError, "byte-swapped"),
         (A, {"out": (None, A)}, ValueError, "vectors overlaps a"),
         (A, {"out": (A[::-1, 0], None)}, ValueError, "values overlaps a"),
-        (np.broadcast_to(0.0, (10**7, 10**7)), {}, ValueError, "n is 10000000, expected at most"),
+        (np.broadcast_to(0.0, (10**7, 10**7)), {"subset": (0, 1)}, ValueError, "n is 10000000, expected at most"),
     ],
 )
 def test_misuse_is_named(a, options, error, words):
@@ -205,7 +212,9 @@ def test_a_forked_child_has_the_cpu_and_is_told_about_cuda(device):
 def test_the_instruction_set_can_be_chosen():
     def run(name):
         code = "import shoal; print(shoal.system_info().instruction_set)"
-        return subprocess.run([sys.executable, "-c", code], env=os.environ | {"SHOAL_ISA": name}, capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | {"SHOAL_ISA": name}, capture_output=True, text=True
+        )
 
     assert run("baseline").stdout == "baseline\n"
     assert 'SHOAL_ISA is "mmx", expected avx512, avx2 or baseline' in run("mmx").stderr

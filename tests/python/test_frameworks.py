@@ -89,7 +89,7 @@ def test_out(kind):
     assert_eigenpairs(a, *map(kind.fetch, out))
     with pytest.raises(ValueError, match="vectors overlaps a"):
         shoal.eigh(x, out=(None, x))
-    with pytest.raises(TypeError, match="out is a ndarray, expected a (PyTorch|CuPy) array"):
+    with pytest.raises(TypeError, match=r"out is a ndarray, expected a (PyTorch|CuPy) array"):
         shoal.eigvalsh(x, out=np.empty((4, 3)))
 
 

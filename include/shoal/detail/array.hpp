@@ -32,7 +32,10 @@ struct FixedArray {
 
 template <class T>
 FixedArray<3> erase(MatrixView<T> m) {
-  return {m.data, element_type<std::remove_const_t<T>>(), {m.batch, m.rows, m.cols}, {m.batch_stride, m.row_stride, m.col_stride}};
+  return {m.data,
+          element_type<std::remove_const_t<T>>(),
+          {m.batch, m.rows, m.cols},
+          {m.batch_stride, m.row_stride, m.col_stride}};
 }
 
 template <class T>

@@ -23,10 +23,14 @@ _CHUNK_BYTES = 64 << 20
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's options."""
     parser.add_argument("input", type=Path, help=".npy, .npz or Matrix Market (.mtx); the last two axes are a matrix")
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT.npz", help="write eigenvalues, eigenvectors and status")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="OUT.npz", help="write eigenvalues, eigenvectors and status"
+    )
     parser.add_argument("--array", metavar="NAME", help="the array of a .npz file (default: its only one, or else a)")
     parser.add_argument("--uplo", choices="LU", type=str.upper, default="L", help="the triangle to read (default: L)")
-    parser.add_argument("--subset", type=int, nargs=2, metavar=("BEGIN", "END"), help="keep this half-open range of eigenvalues")
+    parser.add_argument(
+        "--subset", type=int, nargs=2, metavar=("BEGIN", "END"), help="keep this half-open range of eigenvalues"
+    )
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: the GPU if there is one)")
     parser.set_defaults(run=_run)
 

@@ -81,6 +81,6 @@ def _read_matrix_market(path: Path) -> NDArray[Any]:
     from scipy import io, sparse  # Slow to import, and needed only here.
 
     with about(path, "not a readable Matrix Market file: "):
-        matrix = io.mmread(path)
+        matrix = io.mmread(path, spmatrix=False)
     with about(path):
         return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)

@@ -61,7 +61,9 @@ def npz_writer(path: Path, arrays: Mapping[str, Layout]) -> Iterator[Callable[[S
         def member(name: str) -> Iterator[IO[bytes]]:
             shape, dtype = arrays[name]
             with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
-                np.lib.format.write_array_header_1_0(stream, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+                np.lib.format.write_array_header_1_0(
+                    stream, {"descr": dtype.str, "fortran_order": False, "shape": shape}
+                )
                 yield stream
 
         with member(first) as direct:

@@ -52,7 +52,9 @@ struct Batch {
   [[nodiscard]] const T* member(Index b) const { return entries.data() + b * rows * cols; }
   MatrixView<T> view() { return matrices(entries.data(), count, rows, cols); }
 
-  void set_member(Index b, const Batch& source, Index from) { std::copy_n(source.member(from), rows * cols, member(b)); }
+  void set_member(Index b, const Batch& source, Index from) {
+    std::copy_n(source.member(from), rows * cols, member(b));
+  }
 
   [[nodiscard]] bool same_member(Index b, const Batch& other, Index theirs) const {
     return same_bits(member(b), other.member(theirs), rows * cols);

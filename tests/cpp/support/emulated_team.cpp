@@ -68,11 +68,12 @@ class Emulator {
     Thread& thread = threads_[rank];
     thread.copy.assign(scratch_.begin(), scratch_.end());
     std::byte* const memory = schedule_ == Schedule::isolated ? thread.copy.data() : scratch_.data();
-    thread.self = fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 19), [=, this, &thread, &body](fiber&& scheduler) {
-      thread.scheduler = std::move(scheduler);
-      body(*this, rank, memory);
-      return std::move(thread.scheduler);
-    });
+    thread.self = fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 19),
+                        [=, this, &thread, &body](fiber&& scheduler) {
+                          thread.scheduler = std::move(scheduler);
+                          body(*this, rank, memory);
+                          return std::move(thread.scheduler);
+                        });
   }
 
   static void resume(Thread& thread) {

@@ -28,7 +28,8 @@ std::span<const double> meet(Emulator& emulator, int rank, Collective collective
 /// Bits from imagined neighbours in lockstep, the same for every thread at one meeting.
 std::uint32_t neighbour_bits(const Emulator& emulator);
 
-/// Runs `body(emulator, rank, scratch)` as a team. Throws std::logic_error if the threads meet at different collectives.
+/// Runs `body(emulator, rank, scratch)` as a team. Throws std::logic_error if the threads meet at different
+/// collectives.
 void emulate(int size, Schedule schedule, std::span<std::byte> scratch,
              const std::function<void(Emulator&, int, std::byte*)>& body);
 
@@ -84,9 +85,10 @@ class EmulatedTeam {
 /// Runs `body(team, scratch)`.
 template <int Size, class Scratch, class Body>
 void run_team(Schedule schedule, Scratch& scratch, Body body) {
-  emulate(Size, schedule, std::as_writable_bytes(std::span(&scratch, 1)), [&](Emulator& emulator, int rank, std::byte* memory) {
-    body(EmulatedTeam<Size>(emulator, rank), *reinterpret_cast<Scratch*>(memory));
-  });
+  emulate(Size, schedule, std::as_writable_bytes(std::span(&scratch, 1)),
+          [&](Emulator& emulator, int rank, std::byte* memory) {
+            body(EmulatedTeam<Size>(emulator, rank), *reinterpret_cast<Scratch*>(memory));
+          });
 }
 
 }  // namespace shoal::test

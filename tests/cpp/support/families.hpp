@@ -40,7 +40,8 @@ inline auto with_spectrum(Index n, const std::function<double(Index)>& spectrum)
     const double angle = std::numbers::pi / static_cast<double>(n + 1);
     double sum = 0;
     for (Index k = 0; k < n; ++k) {
-      sum += spectrum(k) * std::sin(angle * static_cast<double>((i + 1) * (k + 1))) * std::sin(angle * static_cast<double>((j + 1) * (k + 1)));
+      sum += spectrum(k) * std::sin(angle * static_cast<double>((i + 1) * (k + 1))) *
+             std::sin(angle * static_cast<double>((j + 1) * (k + 1)));
     }
     return 2 * sum / static_cast<double>(n + 1);
   };
@@ -73,6 +74,8 @@ std::vector<Family> hard_families(Index n) {
   return {
       {"zero", constant(0)},
       {"ones", constant(1)},
+      {"blocks of ones", [=](Index i, Index j) { return 2 * i / n == 2 * j / n ? 1.0 : 0.0; }},
+      {"complete bipartite graph", [](Index i, Index j) { return static_cast<double>((i + j) % 2); }},
       {"identity", tridiagonal(constant(1), constant(0))},
       {"unsorted diagonal", tridiagonal([](double i) { return std::round(2 * std::sin(i)); }, constant(0))},
       {"second difference", tridiagonal(constant(2), constant(-1))},
@@ -80,11 +83,18 @@ std::vector<Family> hard_families(Index n) {
       {"glued Wilkinson", tridiagonal([](double i) { return std::abs(std::fmod(i, 7) - 3); },
                                       [=](double i) { return std::fmod(i, 7) == 0 ? 50 * eps : 1; })},
       {"Clement", tridiagonal(constant(0), [=](double i) { return std::sqrt(i * (size - i)); })},
-      {"couplings whose squares underflow", tridiagonal(constant(0), [](double i) { return std::fmod(i, 2) == 0 ? std::sqrt(double{Limits::min()}) / 64 : 1; })},
-      {"couplings just above negligible", tridiagonal(constant(0), [=](double i) { return i == 1 ? 1 : 3 * eps * eps; })},
+      {"couplings whose squares underflow",
+       tridiagonal(constant(0),
+                   [](double i) { return std::fmod(i, 2) == 0 ? std::sqrt(double{Limits::min()}) / 64 : 1; })},
+      {"couplings just above negligible",
+       tridiagonal(constant(0), [=](double i) { return i == 1 ? 1 : 3 * eps * eps; })},
       {"identity with rounding noise", [=](Index i, Index j) { return (i == j ? 1 : 0) + 2 * eps * noise(i, j); }},
       {"exchange", [=](Index i, Index j) { return i + j == n - 1 ? 1.0 : 0.0; }},
       {"arrow", [=](Index i, Index j) { return j == 0 ? noise(i, j) : 0; }},
+      {"first column whose squares are subnormal",
+       [=](Index i, Index j) { return noise(i, j) * (j == 0 ? 16 * std::sqrt(double{Limits::denorm_min()}) : 1); }},
+      {"sparse, of all magnitudes",
+       [=](Index i, Index j) { return std::abs(noise(i, j)) < 5 / size ? std::pow(eps, 1 + noise(j, i + 1)) : 0; }},
       {"independent blocks", [=](Index i, Index j) { return i / 3 == j / 3 ? noise(i, j) : 0; }},
       {"Hilbert", [](Index i, Index j) { return 1 / static_cast<double>(i + j + 1); }},
       {"graded downwards", graded(decades, false)},
@@ -108,7 +118,8 @@ Batch<T> hard_hermitian(Index n) {
   for (Index b = 0; b < a.count; ++b) {
     for (Index i = 0; i < n; ++i) {
       for (Index j = 0; j <= i; ++j) {
-        const auto x = families[b].entry(i, j) * std::polar(1.0, is_complex<T> ? static_cast<double>(i * i - j * j) : 0);
+        const auto x =
+            families[b].entry(i, j) * std::polar(1.0, is_complex<T> ? static_cast<double>(i * i - j * j) : 0);
         a(b, j, i) = narrowed<T>(std::conj(x));
         a(b, i, j) = narrowed<T>(x);
       }

@@ -12,7 +12,7 @@ namespace shoal::test {
 
 /// Both errors are largest entries, in units of max(n, 4) epsilon; NaN counts as infinite.
 struct EighErrors {
-  double residual = 0;  ///< Of A V - V diag(w), over the norm of A.
+  double residual = 0;       ///< Of A V - V diag(w), over the norm of A.
   double orthogonality = 0;  ///< Of V^H V - I.
 
   void include(const EighErrors& other) {
@@ -33,7 +33,8 @@ EighErrors eigh_errors(const Batch<T>& a, const Eigenpairs<T>& result, Index b) 
   if (n == 0) {
     return {};
   }
-  const double norm = std::max<double>({std::abs(result.values(b, 0, 0)), std::abs(result.values(b, 0, n - 1)), Limits::min()});
+  const double norm =
+      std::max<double>({std::abs(result.values(b, 0, 0)), std::abs(result.values(b, 0, n - 1)), Limits::min()});
   const double scale = std::ldexp(1.0, -std::ilogb(std::isfinite(norm) ? norm : 1));
   const double unit = static_cast<double>(std::max<Index>(n, 4)) * Limits::epsilon();
   const auto size = [](Wide x) { return std::isnan(std::norm(x)) ? HUGE_VAL : std::sqrt(std::norm(x)); };

@@ -12,9 +12,9 @@ namespace shoal::test {
 
 enum class Arrangement { rows, columns, interleaved, padded, padded_columns, reversed, spaced, off_alignment };
 
-inline constexpr std::array all_arrangements{
-    Arrangement::rows,           Arrangement::columns,  Arrangement::interleaved, Arrangement::padded,
-    Arrangement::padded_columns, Arrangement::reversed, Arrangement::spaced,      Arrangement::off_alignment};
+inline constexpr std::array all_arrangements{Arrangement::rows,   Arrangement::columns,        Arrangement::interleaved,
+                                             Arrangement::padded, Arrangement::padded_columns, Arrangement::reversed,
+                                             Arrangement::spaced, Arrangement::off_alignment};
 
 /// Batch, row and column strides.
 inline std::array<Index, 3> strides_of(Arrangement arrangement, Index count, Index rows, Index cols) {
@@ -39,7 +39,8 @@ inline std::array<Index, 3> strides_of(Arrangement arrangement, Index count, Ind
 template <class T>
 class Placed {
  public:
-  Placed(const Context& context, const Batch<T>& batch, Arrangement arrangement = Arrangement::rows) : context_(context) {
+  Placed(const Context& context, const Batch<T>& batch, Arrangement arrangement = Arrangement::rows)
+      : context_(context) {
     const auto strides = strides_of(arrangement, batch.count, batch.rows, batch.cols);
     const std::array extents{batch.count, batch.rows, batch.cols};
     for (int axis = 0; axis < 3; ++axis) {
@@ -75,7 +76,9 @@ class Placed {
   }
 
   [[nodiscard]] MatrixView<T> matrices() const { return view_; }
-  [[nodiscard]] VectorView<T> vectors() const { return {view_.data, view_.batch, view_.cols, view_.batch_stride, view_.col_stride}; }
+  [[nodiscard]] VectorView<T> vectors() const {
+    return {view_.data, view_.batch, view_.cols, view_.batch_stride, view_.col_stride};
+  }
   [[nodiscard]] StatusView statuses() const { return {view_.data, view_.batch, view_.batch_stride}; }
 
  private:

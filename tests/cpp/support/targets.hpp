@@ -36,7 +36,7 @@ inline std::vector<Target> eigh_targets() {
           {"CpuLapackThreaded", cpu, "lapack-threaded", {1, 34}},
           {"GpuLane", cuda, "cuda-lane", {1, 2, 3, 4, 5, 6, 7, 8}, true},
           {"GpuTeam", cuda, "cuda-team", {1, 2, 8, 9, 12, 13, 16, 17, 24, 25, 32}, true},
-          {"GpuCusolverBatched", cuda, "cusolver-batched", {1, 3, 33, 65}},
+          {"GpuCusolverBatched", cuda, "cusolver-batched", {1, 3, 33, 40, 65}},
           {"GpuCusolver", cuda, "cusolver", {1, 33}},
           {"GpuOffloadLane", cuda_offload, "cuda-lane", {1, 3}},
           {"GpuOffloadTeam", cuda_offload, "cuda-team", {13}},
@@ -84,7 +84,7 @@ class OnTarget : public testing::TestWithParam<Target> {
 
 /// Passes if `f` throws an Error with this code, whose message contains `words`.
 template <class F>
-testing::AssertionResult refuses(F f, std::string_view words, ErrorCode code = ErrorCode::invalid_argument) {
+testing::AssertionResult refuses(const F& f, std::string_view words, ErrorCode code = ErrorCode::invalid_argument) {
   try {
     f();
   } catch (const Error& error) {
@@ -98,6 +98,8 @@ testing::AssertionResult refuses(F f, std::string_view words, ErrorCode code = E
 
 }  // namespace shoal::test
 
-#define SHOAL_SUITE(Suite, targets)         \
-  class Suite : public OnTarget {};         \
+// NOLINTBEGIN(bugprone-macro-parentheses): `Suite` is a name.
+#define SHOAL_SUITE(Suite, targets) \
+  class Suite : public OnTarget {}; \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(targets), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)

@@ -42,7 +42,8 @@ namespace detail {
 
 /// From the eigenpairs of the scaled matrix, in no order, to the result.
 template <bool Vectors, Number S>
-SHOAL_INLINE Outcome<LaneOf<S>> finish_eigh(SquareRef<S> z, LaneOf<S>* values, Scaling<LaneOf<S>> scaling, Mask<LaneOf<S>> converged) {
+SHOAL_INLINE Outcome<LaneOf<S>> finish_eigh(SquareRef<S> z, LaneOf<S>* values, Scaling<LaneOf<S>> scaling,
+                                            Mask<LaneOf<S>> converged) {
   using L = LaneOf<S>;
   sort_eigenpairs<Vectors>(values, z);
   SHOAL_UNROLL
@@ -67,15 +68,17 @@ SHOAL_INLINE Outcome<LaneOf<S>> finish_eigh(SquareRef<S> z, LaneOf<S>* values, S
 }
 
 /// A complex matrix is first reduced to a real one, so that the rotations are real.
-template <bool Vectors, Number S, int N>
-SHOAL_INLINE Outcome<LaneOf<S>> eigh_by_jacobi(Square<S, N>& a, LaneOf<S> (&values)[N]) {
+template <Number S, int N, class Rotations>
+SHOAL_INLINE Outcome<LaneOf<S>> eigh_by_jacobi(Square<S, N>& a, LaneOf<S> (&values)[N], Rotations& rotations) {
   using L = LaneOf<S>;
   const Scaling<L> scaling = scale_hermitian(a.ref());
   [[maybe_unused]] L couplings[N];
   if constexpr (is_complex<S>) {
     S work[N];
     tridiagonalize(a.ref(), values, couplings, work);
-    accumulate_reflectors(a.ref());
+    if constexpr (Rotations::kept) {
+      accumulate_reflectors(a.ref());
+    }
   }
   Square<L, N> b;
   SHOAL_UNROLL
@@ -90,12 +93,12 @@ SHOAL_INLINE Outcome<LaneOf<S>> eigh_by_jacobi(Square<S, N>& a, LaneOf<S> (&valu
       }
     }
   }
-  const Mask<L> converged = jacobi<Vectors>(b, a);
+  const Mask<L> converged = jacobi(b, rotations);
   SHOAL_UNROLL
   for (int j = 0; j < N; ++j) {
     values[j] = b(j, j);
   }
-  return finish_eigh<Vectors>(a.ref(), values, scaling, converged);
+  return finish_eigh<Rotations::kept>(a.ref(), values, scaling, converged);
 }
 
 }  // namespace detail
@@ -103,31 +106,37 @@ SHOAL_INLINE Outcome<LaneOf<S>> eigh_by_jacobi(Square<S, N>& a, LaneOf<S> (&valu
 /// For any n >= 1. `values`, `couplings` and `work` have n entries each; the last two are scratch. `rotations` acts
 /// on `a`, or is DiscardedRotations for the eigenvalues alone, which leaves nothing useful in `a`.
 template <Number S, class Rotations>
-SHOAL_INLINE Outcome<LaneOf<S>> eigh(SquareRef<S> a, LaneOf<S>* values, LaneOf<S>* couplings, S* work, Rotations rotations) {
-  constexpr bool vectors = !std::same_as<Rotations, DiscardedRotations>;
+SHOAL_INLINE Outcome<LaneOf<S>> eigh(SquareRef<S> a, LaneOf<S>* values, LaneOf<S>* couplings, S* work,
+                                     Rotations rotations) {
   const auto scaling = scale_hermitian(a);
   tridiagonalize(a, values, couplings, work);
-  if constexpr (vectors) {
+  if constexpr (Rotations::kept) {
     accumulate_reflectors(a);
   }
   const auto converged = tridiagonal_ql(a.n, values, couplings, rotations);
-  return detail::finish_eigh<vectors>(a, values, scaling, converged);
+  return detail::finish_eigh<Rotations::kept>(a, values, scaling, converged);
 }
 
 /// For a size known at compile time. Up to 3 x 3, Jacobi's method is both quicker and more accurate.
-template <bool Vectors = true, Number S, int N>
-SHOAL_INLINE Outcome<LaneOf<S>> eigh(Square<S, N>& a, LaneOf<S> (&values)[N]) {
+template <Number S, int N, class Rotations>
+SHOAL_INLINE Outcome<LaneOf<S>> eigh(Square<S, N>& a, LaneOf<S> (&values)[N], Rotations rotations) {
   if constexpr (N <= 3) {
-    return detail::eigh_by_jacobi<Vectors>(a, values);
+    return detail::eigh_by_jacobi(a, values, rotations);
   } else {
     LaneOf<S> couplings[N];
     S work[N];
-    if constexpr (Vectors) {
-      return eigh(a.ref(), values, couplings, work, ImmediateRotations<S>{a.ref()});
-    } else {
-      return eigh(a.ref(), values, couplings, work, DiscardedRotations{});
-    }
+    return eigh(a.ref(), values, couplings, work, rotations);
   }
+}
+
+template <Number S, int N>
+SHOAL_INLINE Outcome<LaneOf<S>> eigh(Square<S, N>& a, LaneOf<S> (&values)[N]) {
+  return eigh(a, values, ImmediateRotations<S>{a.ref()});
+}
+
+template <Number S, int N>
+SHOAL_INLINE Outcome<LaneOf<S>> eigvalsh(Square<S, N>& a, LaneOf<S> (&values)[N]) {
+  return eigh(a, values, DiscardedRotations{});
 }
 
 }  // namespace shoal::algo

@@ -15,9 +15,8 @@ namespace detail {
 ///
 /// The smaller angle has tan 2t = e / g, with e = b(q, p) and g half the gap in the diagonal. So
 /// cos 2t = |g| / sqrt(g^2 + e^2), c^2 = (1 + cos 2t) / 2 and s = sin 2t / 2c: two rsqrt and no division.
-template <bool Vectors, Number S, int N>
-SHOAL_INLINE void annihilate(int p, int q, Mask<LaneOf<S>> coupled, Square<LaneOf<S>, N>& b, Square<S, N>& z) {
-  using L = LaneOf<S>;
+template <Lane L, int N>
+SHOAL_INLINE Rotation<L> annihilate(int p, int q, Mask<L> coupled, Square<L, N>& b) {
   const L e = select(coupled, b(q, p), L(0));
   const L gap = select(coupled, b(q, q) - b(p, p), L(1));
   const L twice_e = e + e;
@@ -33,19 +32,16 @@ SHOAL_INLINE void annihilate(int p, int q, Mask<LaneOf<S>> coupled, Square<LaneO
     if (i != p && i != q) {
       rotate(g, i < p ? b(p, i) : b(i, p), i < q ? b(q, i) : b(i, q));
     }
-    if constexpr (Vectors) {
-      rotate(g, z(i, p), z(i, q));
-    }
   }
+  return g;
 }
 
 }  // namespace detail
 
-/// Diagonalises the lower triangle of b; with `Vectors` it rotates the columns of z along. Returns where it converged.
+/// Diagonalises the lower triangle of b and returns where that converged. `Rotations` is one of rotations.hpp.
 /// A matrix that is done sees only identities while the others of its Lane go on.
-template <bool Vectors, Number S, int N>
-SHOAL_INLINE Mask<LaneOf<S>> jacobi(Square<LaneOf<S>, N>& b, Square<S, N>& z) {
-  using L = LaneOf<S>;
+template <Lane L, int N, class Rotations>
+SHOAL_INLINE Mask<L> jacobi(Square<L, N>& b, Rotations& rotations) {
   for (int sweeps = 1;; ++sweeps) {
     Mask<L> rotated = L(1) < L(0);
     SHOAL_UNROLL
@@ -54,13 +50,14 @@ SHOAL_INLINE Mask<LaneOf<S>> jacobi(Square<LaneOf<S>, N>& b, Square<S, N>& z) {
       for (int q = p + 1; q < N; ++q) {
         const Mask<L> coupled = couples(b(q, p), b(p, p), b(q, q));
         if (any(coupled)) {
-          detail::annihilate<Vectors>(p, q, coupled, b, z);
+          rotations.add(p, q, detail::annihilate(p, q, coupled, b));
         }
         b(q, p) = L(0);
         rotated = rotated || coupled;
       }
     }
     if (!any(rotated) || sweeps == max_jacobi_sweeps) {
+      rotations.flush();
       return !rotated;
     }
   }

@@ -1,4 +1,4 @@
-// What becomes of the rotations of a QL iteration. `add(i, g)` stands for Z <- Z G on columns i and i + 1;
+// What becomes of the rotations of an iteration. `add(p, q, g)` stands for Z <- Z G on columns p < q;
 // Z is complete after `flush`.
 #pragma once
 
@@ -9,20 +9,24 @@ namespace shoal::algo {
 
 /// For eigenvalues alone.
 struct DiscardedRotations {
+  static constexpr bool kept = false;
+
   template <Lane L>
-  SHOAL_INLINE void add(int /*column*/, Rotation<L> /*g*/) {}
+  SHOAL_INLINE void add(int /*p*/, int /*q*/, Rotation<L> /*g*/) {}
   SHOAL_INLINE void flush() {}
 };
 
 /// For a Z in registers, or small enough for the first-level cache.
 template <Number S>
 struct ImmediateRotations {
+  static constexpr bool kept = true;
+
   SquareRef<S> z;
 
-  SHOAL_INLINE void add(int column, Rotation<LaneOf<S>> g) {
+  SHOAL_INLINE void add(int p, int q, Rotation<LaneOf<S>> g) {
     SHOAL_UNROLL
     for (int i = 0; i < z.n; ++i) {
-      rotate(g, z(i, column), z(i, column + 1));
+      rotate(g, z(i, p), z(i, q));
     }
   }
   SHOAL_INLINE void flush() {}

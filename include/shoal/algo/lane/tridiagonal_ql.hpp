@@ -79,7 +79,7 @@ SHOAL_INLINE Mask<L> tridiagonal_ql(int n, L* d, L* e, Rotations& rotations) {
       const auto top = sweep.top();
       d[i] = select(inside, top.d, d[i]);
       e[i] = select(inside, top.e, e[i]);
-      rotations.add(i, rotation);
+      rotations.add(i, i + 1, rotation);
     }
   }
 }

@@ -19,8 +19,8 @@ SHOAL_INLINE void rotate(Rotation<LaneOf<S>> g, S& x, S& y) {
   y = mul_add(y, g.c, sx);
 }
 
-/// Whether the off-diagonal entry e is too large to drop. The test is relative to its neighbours, which keeps more digits of small
-/// eigenvalues, and has a floor, which keeps e^2 from underflowing. It fails on NaN.
+/// Whether the off-diagonal entry e is too large to drop. The test is relative to its neighbours, which keeps more
+/// digits of small eigenvalues, and has a floor, which keeps e^2 from underflowing. It fails on NaN.
 template <Lane L>
 SHOAL_INLINE Mask<L> couples(L e, L d_above, L d_below) {
   using Limit = Limits<Real<L>>;

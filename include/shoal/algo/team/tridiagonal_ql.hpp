@@ -9,11 +9,8 @@ namespace shoal::algo {
 
 namespace detail {
 
-#ifndef GROUP
-#define GROUP 4
-#endif
 /// Steps run in groups with no branch inside, so that applying one rotation overlaps with finding the next.
-inline constexpr int steps_per_group = GROUP;
+inline constexpr int steps_per_group = 4;
 
 /// Bit i says whether rows i and i + 1 are still coupled.
 template <int N, Team T, std::floating_point R>
@@ -45,11 +42,7 @@ SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<Lane
     }
     const bool inside = (block >> i & 1U) != 0;
     const auto [below, rotation] = sweep.step(inside, rows[k].d, rows[k].e);
-#ifdef ALLW
-    if (inside) {
-#else
     if (inside && team.rank() == 0) {
-#endif
       t[i + 1] = {below.d, below.e};
     }
     if constexpr (Vectors) {

@@ -1,0 +1,53 @@
+// Hides the wait for memory behind an iteration. A Lane's worth of matrices is read and written in bursts too short for
+// the processor's own prefetcher, and prefetching a whole burst at once would stall just as long.
+#pragma once
+
+#include <cstddef>
+
+#include "cpu/pack.hpp"
+#include "shoal/algo/scalar/rotation.hpp"
+#include "shoal/types.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+
+/// Memory that will be wanted soon.
+struct Lines {
+  const std::byte* first = nullptr;
+  Index bytes = 0;
+  Index fetched = 0;
+
+  template <int Count>
+  SHOAL_INLINE void fetch() {
+    constexpr Index line = 64;
+    if (fetched < bytes) {
+#pragma GCC unroll 4
+      for (int k = 0; k < Count; ++k) {
+        __builtin_prefetch(first + fetched, 0, 2);
+        fetched += fetched + line <= bytes ? line : bytes - fetched;
+      }
+    }
+  }
+};
+
+/// Passes rotations on (shoal/algo/lane/rotations.hpp) and fetches a little with each. An iteration makes about n^2 of
+/// them, and two registers' worth of real n x n matrices fill at most 2 n^2 lines.
+template <class Rotations, algo::Number S>
+struct Prefetching {
+  static constexpr bool kept = Rotations::kept;
+
+  Rotations rotations;
+  Lines input;
+  Lines output;
+
+  template <algo::Lane L>
+  SHOAL_INLINE void add(int p, int q, algo::Rotation<L> g) {
+    constexpr int count = (sizeof(Packed<S, L>) + 63) / 64;
+    input.fetch<count>();
+    output.fetch<count>();
+    rotations.add(p, q, g);
+  }
+
+  SHOAL_INLINE void flush() { rotations.flush(); }
+};
+
+}  // namespace shoal::detail::SHOAL_ISA

@@ -136,7 +136,7 @@ def eigvalsh(
 def eigh_route(shape: Sequence[int], dtype: DTypeLike, *, device: str = "cpu", vectors: bool = True) -> str:
     """The name of the kernel that `eigh` (or, without `vectors`, `eigvalsh`) chooses for such an array.
 
-    Pass it as `route` to solve a batch in pieces and get the bits of the whole (on the GPU, up to n = 128).
+    Pass it as `route` to solve a batch in pieces and get the bits of the whole (on the GPU, up to n = 64).
     Names may change between releases.
     """
     batch_shape, n = split_square("a", tuple(shape))

@@ -13,8 +13,8 @@ namespace {
 /// Exceeded only if a single matrix needs more.
 constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
 
-/// Up to this size, XsyevBatched gives a matrix the same bits in any batch of two or more. One alone meets other code.
-constexpr Index batch_invariant_limit = 128;
+/// XsyevBatched has other code for a batch of one, which gives other bits and, up to this size, is slower than for two.
+constexpr Index paired_limit = 128;
 
 void require_no_capture(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -35,8 +35,7 @@ class CusolverEigh final : public EighSolver {
     const Lease<Cusolver> cusolver(device_);
     // cuSOLVER's need is close to proportional to the batch, so this takes two or three rounds.
     Index most = batched ? std::clamp<Index>(workspace_limit / (problem.n * problem.n * sizeof(S)), 1, 1 << 15) : 1;
-    const Index batch =
-        batched && problem.n <= batch_invariant_limit ? std::max<Index>(problem.batch, 2) : problem.batch;
+    const Index batch = batched && problem.n <= paired_limit ? std::max<Index>(problem.batch, 2) : problem.batch;
     do {
       chunk_.batch = divide_up(batch, divide_up(batch, most));
       sizes_ = cusolver->syev_workspace(chunk_);

@@ -119,6 +119,9 @@ TEST_P(EighAccuracy, ANonfiniteMatrixGetsItsStatusAndNaNAndHarmsNoOther) {
 
 TEST_P(EighAccuracy, AMatrixHasTheSameBitsAloneBetweenNaNsAndAmongOthers) {
   for_each_case([&]<class T>(T, Index n) {
+    if (n > 64) {
+      return;  // Here cuSOLVER's bits depend on the size of the batch.
+    }
     const auto all = hard_hermitian<T>(n);
     const auto together = solve(context(), all, on_route());
     EighRun<T> alone(context(), {1, n, n}, on_route());

@@ -36,7 +36,7 @@ inline std::vector<Target> eigh_targets() {
           {"CpuLapackThreaded", cpu, "lapack-threaded", {1, 34}},
           {"GpuLane", cuda, "cuda-lane", {1, 2, 3, 4, 5, 6, 7, 8}, true},
           {"GpuTeam", cuda, "cuda-team", {1, 2, 8, 9, 12, 13, 16, 17, 24, 25, 32}, true},
-          {"GpuCusolverBatched", cuda, "cusolver-batched", {1, 3, 33, 40, 65}},
+          {"GpuCusolverBatched", cuda, "cusolver-batched", {1, 3, 33, 40, 64, 65}},
           {"GpuCusolver", cuda, "cusolver", {1, 33}},
           {"GpuOffloadLane", cuda_offload, "cuda-lane", {1, 3}},
           {"GpuOffloadTeam", cuda_offload, "cuda-team", {13}},

@@ -1,13 +1,12 @@
-// eigh on the CPU beside Eigen and two LAPACK drivers. The peers get the same number of threads, across the batch.
+// Shoal on the CPU beside Eigen and loops over LAPACK. The peers get the same number of threads, across the batch, and
+// column-major copies of the input that are made outside the timing.
 #include <chrono>
 #include <functional>
 
 #include "eigen_peer.hpp"
 #include "row.hpp"
-#include "support/eigh_run.hpp"
-#include "support/families.hpp"
 
-// Fortran takes every argument by address, and then the lengths of the two character arguments.
+// Fortran takes every argument by address, and then the lengths of the character arguments.
 using Text = const char*;
 using Size = const int*;
 using Length = std::size_t;
@@ -15,12 +14,14 @@ using Syev = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Lengt
 using Heev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, int*, Length, Length);
 using Syevd = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Size, int*, Length, Length);
 using Heevd = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, int*, Size, int*, Length, Length);
+using Gesv = void(Size, Size, void*, Size, int*, void*, Size, int*);
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 Syev ssyev_, dsyev_;
 Heev cheev_, zheev_;
 Syevd ssyevd_, dsyevd_;
 Heevd cheevd_, zheevd_;
+Gesv sgesv_, dgesv_, cgesv_, zgesv_;
 // NOLINTEND(readability-identifier-naming)
 [[gnu::weak]] void openblas_set_num_threads(int threads);
 }
@@ -28,71 +29,90 @@ Heevd cheevd_, zheevd_;
 namespace shoal::bench {
 namespace {
 
-/// ?syevd or ?syev (?heevd, ?heev), with workspace made once.
-template <Scalar T>
-class LapackPeer {
+/// LAPACK's drivers for one thread, with workspace made once.
+class Lapack {
  public:
-  LapackPeer(int n, bool divide_and_conquer)
-      : n_(n),
-        divide_(divide_and_conquer),
-        size_(2 * n * n + 80 * n + 4200),
-        work_(size_),
-        reals_(size_),
-        integers_(size_) {}
+  Lapack(ElementType type, int n)
+      : type_(type), n_(n), size_(2 * n * n + 80 * n + 4200), work_(size_), reals_(size_), integers_(size_) {}
 
-  void solve(T* a, RealOf<T>* w) {
-    int info = 0;
-    T* const work = work_.data();
-    int* const integers = integers_.data();
-    RealOf<T>* const reals = reals_.data();
-    constexpr bool single = sizeof(RealOf<T>) == 4;
-    if (test::is_complex<T> && divide_) {
-      (single ? cheevd_ : zheevd_)("V", "L", &n_, a, &n_, w, work, &size_, reals, &size_, integers, &size_, &info, 1,
-                                   1);
-    } else if (test::is_complex<T>) {
-      (single ? cheev_ : zheev_)("V", "L", &n_, a, &n_, w, work, &size_, reals, &info, 1, 1);
-    } else if (divide_) {
-      (single ? ssyevd_ : dsyevd_)("V", "L", &n_, a, &n_, w, work, &size_, integers, &size_, &info, 1, 1);
+  void evd(void* a, void* w) {
+    if (detail::is_complex(type_)) {
+      (test::is_single(type_) ? cheevd_ : zheevd_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, reals_.data(),
+                                                   &size_, integers_.data(), &size_, &info_, 1, 1);
     } else {
-      (single ? ssyev_ : dsyev_)("V", "L", &n_, a, &n_, w, work, &size_, &info, 1, 1);
+      (test::is_single(type_) ? ssyevd_ : dsyevd_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, integers_.data(),
+                                                   &size_, &info_, 1, 1);
     }
   }
 
+  void ev(void* a, void* w) {
+    if (detail::is_complex(type_)) {
+      (test::is_single(type_) ? cheev_ : zheev_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, reals_.data(), &info_,
+                                                 1, 1);
+    } else {
+      (test::is_single(type_) ? ssyev_ : dsyev_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, &info_, 1, 1);
+    }
+  }
+
+  void gesv(void* a, void* b) {
+    const int one = 1;
+    std::array{sgesv_, dgesv_, cgesv_, zgesv_}.at(static_cast<std::size_t>(type_))(&n_, &one, a, &n_, integers_.data(),
+                                                                                   b, &n_, &info_);
+  }
+
  private:
+  ElementType type_;
   int n_;
-  bool divide_;
   int size_;
-  std::vector<T> work_;
-  std::vector<RealOf<T>> reals_;
+  int info_ = 0;
+  std::vector<std::complex<double>> work_;
+  std::vector<double> reals_;
   std::vector<int> integers_;
 };
 
 struct Contender {
   std::string name;
+  std::function<void()> prepare;
   std::function<void()> run;
   std::vector<double> nanoseconds = {};
 };
 
-/// Contenders take turns, so that a machine whose speed drifts treats them alike. The first round warms up.
+/// Contenders take turns, so that a machine whose speed drifts treats them alike. In its turn each runs twice, and the
+/// second run, which finds its data in the cache, is timed.
 void race(std::vector<Contender>& contenders, Index batch) {
-  constexpr int rounds = 15;
-  for (int round = 0; round <= rounds; ++round) {
+  constexpr int rounds = 11;
+  for (int round = 0; round < rounds; ++round) {
     for (Contender& contender : contenders) {
+      contender.prepare();
+      contender.run();
+      contender.prepare();
       const auto start = std::chrono::steady_clock::now();
       contender.run();
       const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-      if (round > 0) {
-        contender.nanoseconds.push_back(taken.count() / static_cast<double>(batch));
-      }
+      contender.nanoseconds.push_back(taken.count() / static_cast<double>(batch));
     }
   }
 }
 
-template <Scalar T>
-Row run(const Work& work, int threads) {
-  const auto a = test::random_hermitian<T>(work.batch, work.n);
-  const test::EighRun<T> own(Context::cpu(threads), a, {});
-  auto result = test::Eigenpairs<T>::poisoned(work.batch, work.n);
+}  // namespace
+
+Row run_on_cpu(const Work& work, int threads) {
+  if (openblas_set_num_threads != nullptr) {
+    openblas_set_num_threads(1);  // At these sizes its own threads only slow it down.
+  }
+  const Context context = Context::cpu(threads);
+  const bool eigh = work.task == Task::eigh;
+  const test::Job job = job_for(work);
+  const test::Run own(Plan(context, job.problem, work.route), job);
+  // Every peer overwrites a matrix and a vector.
+  const PeerMatrices a(context, job.inputs[0]);
+  const PeerMatrices vector(context, job.outputs[0]);
+  const auto restore = [&] {
+    a.restore(own.inputs[0]);
+    if (!eigh) {
+      vector.restore(own.inputs[1]);
+    }
+  };
   const auto on_threads = [&](const auto& body) {
     return [=, &work] {
 #pragma omp parallel for num_threads(threads)
@@ -102,47 +122,35 @@ Row run(const Work& work, int threads) {
     };
   };
 
-  std::vector<Contender> contenders{{std::string(own.plan.route()), [&] { own.start(); }}};
-  for (const bool divide : {true, false}) {
-    const auto peers =
-        std::make_shared<std::vector<LapackPeer<T>>>(threads, LapackPeer<T>(static_cast<int>(work.n), divide));
-    contenders.push_back(
-        {divide ? "LAPACK evd" : "LAPACK ev", on_threads([&, peers](int thread, Index begin, Index end) {
-           for (Index b = begin; b < end; ++b) {
-             result.vectors.set_member(b, a, b);
-             (*peers)[thread].solve(result.vectors.member(b), result.values.member(b));
-           }
-         })});
+  std::vector<Contender> contenders{{"", [] {}, [&] { own.start(); }}};
+  std::vector<Lapack> lapack(threads, Lapack(work.type, static_cast<int>(work.n)));
+  const auto add_driver = [&](const char* name, void (Lapack::*driver)(void*, void*)) {
+    contenders.push_back({name, restore, on_threads([&, driver](int thread, Index begin, Index end) {
+                            for (Index b = begin; b < end; ++b) {
+                              (lapack[thread].*driver)(a.member(b), vector.member(b));
+                            }
+                          })});
+  };
+  add_driver(eigh ? "LAPACK evd" : "LAPACK gesv", eigh ? &Lapack::evd : &Lapack::gesv);
+  if (eigh) {
+    add_driver("LAPACK ev", &Lapack::ev);
   }
-  if constexpr (std::same_as<T, double>) {
-    if (const EigenSolver solver = eigen_solver(work.n)) {
-      contenders.push_back({"Eigen", on_threads([&, solver](int /*thread*/, Index begin, Index end) {
-                              solver(a.member(begin), result.values.member(begin), result.vectors.member(begin),
-                                     end - begin);
-                            })});
-    }
+  if (const EigenSolver solver = eigh ? eigen_eigh(work.n) : eigen_solve(work.n);
+      solver != nullptr && work.type == ElementType::float64) {
+    contenders.push_back({"Eigen", restore, on_threads([&, solver](int /*thread*/, Index begin, Index end) {
+                            solver(reinterpret_cast<double*>(a.member(begin)),
+                                   reinterpret_cast<double*>(vector.member(begin)), end - begin);
+                          })});
   }
   race(contenders, work.batch);
 
-  const auto answers = own.result();
-  Row row{work,
-          {contenders[0].name, median(contenders[0].nanoseconds), worst_errors(a, answers)},
-          is_correct(a, answers),
-          {}};
+  Row row = start_row(work, job, own, median(contenders[0].nanoseconds));
   for (const Contender& peer : std::span(contenders).subspan(1)) {
+    peer.prepare();
     peer.run();
-    row.peers.push_back({peer.name, median(peer.nanoseconds), worst_peer_errors(a, result)});
+    row.peers.push_back({peer.name, median(peer.nanoseconds), peer_error(job, {vector.download(), a.download()})});
   }
   return row;
-}
-
-}  // namespace
-
-Row run_on_cpu(const Work& work, int threads) {
-  if (openblas_set_num_threads != nullptr) {
-    openblas_set_num_threads(1);  // At these sizes its own threads only slow it down.
-  }
-  return with_scalar(work.type, [&]<class T>(T) { return run<T>(work, threads); });
 }
 
 }  // namespace shoal::bench

@@ -1,13 +1,15 @@
-// Eigen's iterative solver at a size fixed at compile time. Its closed form for 3 x 3 is not backward stable.
+// Eigen's backward stable solvers, at sizes fixed at compile time. Its closed forms for the smallest sizes are not.
 #pragma once
 
 #include <cstdint>
 
 namespace shoal::bench {
 
-using EigenSolver = void (*)(const double* matrices, double* values, double* vectors, std::int64_t count);
+/// In place, as LAPACK does it.
+using EigenSolver = void (*)(double* matrices, double* vectors, std::int64_t count);
 
 /// Null for a size that is not compiled.
-EigenSolver eigen_solver(std::int64_t n);
+EigenSolver eigen_eigh(std::int64_t n);
+EigenSolver eigen_solve(std::int64_t n);
 
 }  // namespace shoal::bench

@@ -1,4 +1,5 @@
 // Runs Shoal and its peers side by side, and checks the answers that it timed.
+#include <bit>
 #include <fstream>
 #include <iostream>
 #include <regex>
@@ -10,35 +11,77 @@ namespace shoal::bench {
 namespace {
 
 constexpr const char* usage =
-    R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--json FILE]
+    R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--route NAME] [--json FILE]
 
-An ID is eigh-N (GPU) or cpu-eigh-N, for any size N; "gpu" and "cpu" stand for the rows that have a target.
+An ID is eigh-N, solve-N, inv-N, chol-N, matmul-N or fields-N on the GPU, or cpu-eigh-N or cpu-solve-N, for any size N.
+Without -N it stands for the sizes that have a target, and "gpu" and "cpu" stand for all those rows.
 The default is both, or "cpu" where there is no GPU. Exit 1 means that an answer was wrong.
 )";
 
+constexpr std::array<std::string_view, 6> task_names{"eigh", "solve", "inv", "chol", "matmul", "fields"};
+
+/// A goal of zero is nine tenths of copy.
 struct Target {
   bool gpu;
+  Task task;
   Index n;
-  double bar;
-  double goal;
+  double bar = 0;
+  double goal = 0;
+
+  [[nodiscard]] std::string family() const {
+    return (gpu ? "" : "cpu-") + std::string(task_names.at(static_cast<std::size_t>(task)));
+  }
+  [[nodiscard]] std::string id() const { return family() + '-' + std::to_string(n); }
 };
 
-constexpr std::array targets{Target{true, 3, 150, 300}, Target{true, 8, 15, 40},  Target{true, 16, 3, 12},
-                             Target{true, 32, 3, 10},   Target{false, 3, 10, 20}, Target{false, 8, 7, 15},
-                             Target{false, 16, 5, 10},  Target{false, 32, 2.5, 6}};
+constexpr auto targets = std::to_array<Target>({
+    {true, Task::eigh, 3, 150, 300},
+    {true, Task::eigh, 8, 15, 40},
+    {true, Task::eigh, 16, 3, 12},
+    {true, Task::eigh, 32, 3, 10},
+    {true, Task::solve, 3, 25, 42},
+    {true, Task::solve, 10, 7, 14},
+    {true, Task::solve, 22, 4, 12},
+    {true, Task::solve, 32, 4, 10},
+    {true, Task::solve, 54, 3, 10},
+    {true, Task::solve, 99, 2, 6},
+    {true, Task::inv, 3, 3.5, 6},
+    {true, Task::inv, 8, 3.5, 6},
+    {true, Task::inv, 32, 3.5, 6},
+    {true, Task::chol, 3, 3},
+    {true, Task::chol, 8, 3},
+    {true, Task::chol, 32, 3},
+    {true, Task::matmul, 3, 0.75, 0.95},
+    {true, Task::matmul, 8, 0.75, 0.95},
+    {true, Task::matmul, 16, 0.75, 0.95},
+    {true, Task::matmul, 32, 0.75, 0.95},
+    {true, Task::fields, 10, 0.8, 1},
+    {false, Task::eigh, 3, 10, 20},
+    {false, Task::eigh, 8, 7, 15},
+    {false, Task::eigh, 16, 5, 10},
+    {false, Task::eigh, 32, 2.5, 6},
+    {false, Task::solve, 4, 8, 16},
+    {false, Task::solve, 8, 8, 16},
+    {false, Task::solve, 16, 4, 8},
+});
 
 struct Options {
   std::vector<Target> rows;
   bool all_types = false;
   Index batch = 0;
   int threads = 1;
+  std::string route;
   std::string json;
 };
 
-/// On the GPU, enough to fill it. On the CPU, about 4 MB of doubles, which fits in the last-level cache.
+/// On the GPU, enough to fill it and to exceed its cache. On the CPU, 2 MB of doubles, which fits in the last-level
+/// cache.
 Index default_batch(const Target& row) {
   if (!row.gpu) {
     return std::max<Index>((Index{1} << 18) / (row.n * row.n) / 64, 1) * 64;
+  }
+  if (row.task != Task::eigh) {
+    return static_cast<Index>(std::bit_floor(std::max<std::size_t>((Index{5} << 23) / (row.n * row.n), 1)));
   }
   if (row.n <= 8) {
     return row.n <= 4 ? 1 << 20 : 1 << 18;
@@ -47,16 +90,16 @@ Index default_batch(const Target& row) {
 }
 
 void add_rows(const std::string& id, std::vector<Target>& rows) {
-  std::smatch match;
-  if (id == "cpu" || id == "gpu") {
-    std::ranges::copy_if(targets, std::back_inserter(rows),
-                         [&](const Target& row) { return row.gpu == (id == "gpu"); });
-  } else if (std::regex_match(id, match, std::regex("(cpu-)?eigh-([1-9][0-9]{0,3})"))) {
-    const Target row{!match[1].matched, std::stoi(match[2]), 0, 0};
-    const auto known =
-        std::ranges::find_if(targets, [&](const Target& other) { return other.gpu == row.gpu && other.n == row.n; });
-    rows.push_back(known != targets.end() ? *known : row);
-  } else {
+  const std::size_t before = rows.size();
+  std::ranges::copy_if(targets, std::back_inserter(rows), [&](const Target& row) {
+    return id == (row.gpu ? "gpu" : "cpu") || id == row.family() || id == row.id();
+  });
+  if (std::smatch match; rows.size() == before && std::regex_match(id, match, std::regex("(.*)-([1-9][0-9]{0,3})"))) {
+    if (const auto* const model = std::ranges::find(targets, match.str(1), &Target::family); model != targets.end()) {
+      rows.push_back({model->gpu, model->task, std::stoi(match[2])});
+    }
+  }
+  if (rows.size() == before) {
     throw std::invalid_argument("unknown argument " + id + "\n\n" + usage);
   }
 }
@@ -79,6 +122,8 @@ Options parse(const std::vector<std::string>& arguments, bool has_gpu) {
       options.batch = positive(word, arguments[++i]);
     } else if (word == "--threads" && has_value) {
       options.threads = positive(word, arguments[++i]);
+    } else if (word == "--route" && has_value) {
+      options.route = arguments[++i];
     } else if (word == "--json" && has_value) {
       options.json = arguments[++i];
     } else {
@@ -113,13 +158,13 @@ int run(const std::vector<std::string>& arguments) {
   std::vector<Row> rows;
   for (const Target& row : options.rows) {
     using enum ElementType;
-    const std::string id = (row.gpu ? "eigh-" : "cpu-eigh-") + std::to_string(row.n);
     const Index batch = options.batch > 0 ? options.batch : default_batch(row);
     for (const ElementType type : {float32, float64, complex64, complex128}) {
-      const bool standard = type == float64 || (row.gpu && type == float32);
+      const bool standard = type == float64 || (row.gpu && row.task == Task::eigh && type == float32);
       if (standard || options.all_types) {
         const Target aim = standard && options.batch == 0 ? row : Target{};
-        print_row(rows.emplace_back(measure({id, row.gpu, type, row.n, batch, aim.bar, aim.goal}, options.threads)));
+        print_row(rows.emplace_back(measure(
+            {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route}, options.threads)));
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "report.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <iomanip>
 
@@ -20,14 +21,13 @@ const char* verdict(const Row& row) {
   if (row.speedup() < row.work.bar) {
     return "below bar";
   }
-  return row.speedup() < row.work.goal ? "bar met" : "goal met";
+  return (row.work.goal == 0 ? row.share_of_copy < 0.9 : row.speedup() < row.work.goal) ? "bar met" : "goal met";
 }
 
 std::ostream& operator<<(std::ostream& out, const Timing& timing) {
   constexpr double largest = std::numeric_limits<float>::max();  // JSON has no infinity.
-  return out << R"({"name": )" << std::quoted(timing.name) << R"(, "ns": )" << timing.nanoseconds << R"(, "residual": )"
-             << std::min(timing.errors.residual, largest) << R"(, "orthogonality": )"
-             << std::min(timing.errors.orthogonality, largest) << '}';
+  return out << R"({"name": )" << std::quoted(timing.name) << R"(, "ns": )" << timing.nanoseconds << R"(, "error": )"
+             << std::min(timing.error, largest) << '}';
 }
 
 }  // namespace
@@ -35,19 +35,18 @@ std::ostream& operator<<(std::ostream& out, const Timing& timing) {
 void print_heading(const SystemInfo& info, int threads) {
   std::printf("shoal %s\nCPU: %s, threads %d, %s\nGPU: %s (%s)\n", version(), info.instruction_set.c_str(), threads,
               info.lapack.c_str(), gpu_name(info).c_str(), info.cuda.c_str());
-  std::printf(
-      "Times are ns a matrix. Errors are the worst residual / orthogonality, in units of max(n, 4) epsilon.\n\n");
-  std::printf("%-12s %-10s %8s %10s %-9s  %-12s %10s %-9s %8s %5s %5s\n", "id", "type", "batch", "shoal", "errors",
-              "fastest peer", "time", "errors", "speed-up", "bar", "goal");
+  std::printf("Times are ns a matrix. Errors are the worst backward errors, in units of max(n, 4) epsilon.\n\n");
+  std::printf("%-12s %-10s %8s %9s %5s %7s  %-12s %9s %5s %8s %5s %5s\n", "id", "type", "batch", "shoal", "error",
+              "of copy", "fastest peer", "time", "error", "speed-up", "bar", "goal");
 }
 
 void print_row(const Row& row) {
   const Timing& peer = row.fastest_peer();
-  std::printf("%-12s %-10s %8lld %10.5g %4.2f/%4.2f  %-12s %10.5g %4.2f/%4.2f %8.2f %5g %5g  %s\n", row.work.id.c_str(),
+  const std::string share = row.work.gpu ? std::to_string(std::lround(100 * row.share_of_copy)) + '%' : "";
+  std::printf("%-12s %-10s %8lld %9.4g %5.2f %7s  %-12s %9.4g %5.2f %8.2f %5g %5g  %s\n", row.work.id.c_str(),
               std::string(detail::name_of(row.work.type)).c_str(), static_cast<long long>(row.work.batch),
-              row.shoal.nanoseconds, row.shoal.errors.residual, row.shoal.errors.orthogonality, peer.name.c_str(),
-              peer.nanoseconds, peer.errors.residual, peer.errors.orthogonality, row.speedup(), row.work.bar,
-              row.work.goal, verdict(row));
+              row.shoal.nanoseconds, row.shoal.error, share.c_str(), peer.name.c_str(), peer.nanoseconds, peer.error,
+              row.speedup(), row.work.bar, row.work.goal, verdict(row));
   std::fflush(stdout);
 }
 
@@ -61,7 +60,8 @@ void write_json(std::ostream& out, const SystemInfo& info, int threads, std::spa
     out << (&row == rows.data() ? "\n" : ",\n") << R"(  {"id": )" << std::quoted(work.id) << R"(, "type": )"
         << std::quoted(detail::name_of(work.type)) << R"(, "n": )" << work.n << R"(, "batch": )" << work.batch
         << R"(, "bar": )" << work.bar << R"(, "goal": )" << work.goal << R"(, "speedup": )" << row.speedup()
-        << R"(, "correct": )" << row.correct << R"(, "shoal": )" << row.shoal << R"(, "peers": [)";
+        << R"(, "share_of_copy": )" << row.share_of_copy << R"(, "correct": )" << row.correct << R"(, "shoal": )"
+        << row.shoal << R"(, "peers": [)";
     for (const Timing& peer : row.peers) {
       out << (&peer == row.peers.data() ? "" : ", ") << peer;
     }

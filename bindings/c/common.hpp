@@ -1,15 +1,18 @@
 // What every function of the C API needs: exceptions turned into codes, and C structures into the core's.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "core/fail.hpp"
-#include "shoal/context.hpp"
-#include "shoal/detail/array.hpp"
+#include "shoal/argument.hpp"
+#include "shoal/plan.hpp"
 #include "shoal/shoal.h"
 
 struct shoal_context {  // NOLINT(readability-identifier-naming)
   shoal::Context context;
+  std::optional<shoal::Plan> plan = std::nullopt;
+  std::span<std::byte> workspace = {};
 };
 
 namespace shoal::detail::c {
@@ -35,17 +38,18 @@ T& required(T* pointer, std::string_view name) {
   return *pointer;
 }
 
-/// Sets `*result` to a new handle around what `make` returns, or to NULL on failure.
+/// Sets `*result` to a new copy of the handle that `make` returns, or to NULL on failure.
 template <class Handle, class Make>
 shoal_error create(Handle** result, std::string_view name, Make make) noexcept {
   return guarded([&] {
     required(result, name) = nullptr;
-    *result = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): `guarded` handles it.
+    *result = new Handle(make());  // NOLINT(bugprone-unhandled-exception-at-new): `guarded` handles it.
   });
 }
 
 ElementType element_type_of(shoal_type type, std::string_view name);
-FixedArray<3> array_of(const shoal_matrices* view, std::string_view name);
-FixedArray<2> array_of(const shoal_vectors* view, std::string_view name);
+
+/// A null view is absent.
+Output view_of(const shoal_view* view, std::string_view name);
 
 }  // namespace shoal::detail::c

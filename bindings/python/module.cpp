@@ -1,17 +1,16 @@
 // shoal._core: hands DLPack arrays to the library. The Python package allocates the outputs and chooses the stream.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <bit>
 
+#include "array_view.hpp"
 #include "core/element.hpp"
-#include "core/fail.hpp"
 #include "shoal/shoal.hpp"
 
 namespace nb = nanobind;
@@ -20,59 +19,75 @@ using namespace nb::literals;
 namespace shoal::detail {
 namespace {
 
-using Input = nb::ndarray<nb::ro>;
-using Output = nb::ndarray<>;
+using Number = std::complex<double>;
 
-/// A DLPack array as the core sees it.
-class Argument {
- public:
-  template <class NdArray>
-  Argument(const NdArray& array, std::string_view name)
-      : strides_(array.stride_ptr(), array.stride_ptr() + array.ndim()),
-        data_(array.data()),
-        type_(type_of(array.dtype(), name)),
-        shape_(array.shape_ptr(), array.ndim()) {
-    // CuPy divides a negative byte stride by the item size without its sign. Multiplying back wraps round to it.
-    const auto item_size = static_cast<Index>(array.itemsize());
-    for (Index& stride : strides_) {
-      stride = static_cast<Index>(static_cast<std::uint64_t>(stride) * array.itemsize()) / item_size;
-    }
-  }
+Output absent_or(const ArrayView* view) { return view != nullptr ? view->output() : Output{}; }
 
-  [[nodiscard]] Array array() const { return {data_, type_, shape_, strides_}; }
+Triangle triangle_of(bool upper) { return upper ? Triangle::upper : Triangle::lower; }
 
- private:
-  static ElementType type_of(nb::dlpack::dtype dtype, std::string_view name) {
-    const std::array types{nb::dtype<float>(), nb::dtype<double>(), nb::dtype<std::complex<float>>(),
-                           nb::dtype<std::complex<double>>(), nb::dtype<std::int32_t>()};
-    const auto* const type = std::ranges::find(types, dtype);
-    if (type == types.end()) {
-      fail(ErrorCode::wrong_type, name, " has a type that Shoal does not compute in");
-    }
-    return static_cast<ElementType>(type - types.begin());
-  }
-
-  std::vector<Index> strides_;
-  const void* data_;
-  ElementType type_;
-  std::span<const Index> shape_;
-};
-
-void run_eigh(const Context& context, const Input& a, const Output& values, const std::optional<Output>& vectors,
-              const Output& status, bool upper, std::pair<Index, Index> subset, std::string_view route) {
-  const Argument a_argument(a, "a");
-  const Argument values_argument(values, "eigenvalues");
-  const auto vectors_argument = vectors ? std::make_optional<Argument>(*vectors, "eigenvectors") : std::nullopt;
-  const Argument status_argument(status, "status");
-  const EighArguments arguments{a_argument.array(), values_argument.array(),
-                                vectors_argument ? std::optional(vectors_argument->array()) : std::nullopt,
-                                status_argument.array()};
-  const nb::gil_scoped_release unlocked;
-  eigh(context, arguments, {upper ? Triangle::upper : Triangle::lower, Subset{subset.first, subset.second}, route});
+Coefficient coefficient_of(const std::variant<const ArrayView*, Number>& given) {
+  const auto* const view = std::get_if<const ArrayView*>(&given);
+  return view != nullptr ? Coefficient(absent_or(*view)) : std::get<Number>(given);
 }
 
-std::string_view eigh_route(const Context& context, ElementType type, Index batch, Index n, bool vectors) {
-  return AnyEighPlan(context, type, batch, n, vectors ? EighJob::values_and_vectors : EighJob::values, {}).route();
+/// Holds what a Launch refers to.
+struct Launcher {
+  Context context;
+  std::string route;
+
+  operator Launch() const { return {context, route}; }
+};
+
+void define_operations(nb::module_& module) {
+  using L = const Launcher&;
+  using V = const ArrayView&;
+  const auto define = [&](const char* name, auto f, auto... arguments) {
+    module.def(name, f, arguments..., nb::call_guard<nb::gil_scoped_release>());
+  };
+  define("eigh", [](L launch, V a, V values, V vectors, V status, bool upper, Index begin, Index end) {
+    eigh(launch, a.output(), values.output(), vectors.output(), status.output(),
+         {triangle_of(upper), Subset{begin, end}});
+  });
+  define("eigvalsh", [](L launch, V a, V values, V status, bool upper, Index begin, Index end) {
+    eigvalsh(launch, a.output(), values.output(), status.output(), {triangle_of(upper), Subset{begin, end}});
+  });
+  define("solve", [](L launch, V a, V b, V x, V status, std::variant<const ArrayView*, Number> scale,
+                     std::variant<const ArrayView*, Number> shift) {
+    solve(launch, a.output(), b.output(), x.output(), status.output(), {coefficient_of(scale), coefficient_of(shift)});
+  });
+  define("lu_factor", [](L launch, V a, V lu, V pivots, V status) {
+    lu_factor(launch, a.output(), lu.output(), pivots.output(), status.output());
+  });
+  define("lu_solve", [](L launch, V lu, V pivots, V b, V x, V status) {
+    lu_solve(launch, lu.output(), pivots.output(), b.output(), x.output(), status.output());
+  });
+  define("inv", [](L launch, V a, V inverse, V status) { inv(launch, a.output(), inverse.output(), status.output()); });
+  define("det", [](L launch, V a, V determinant, V status) {
+    det(launch, a.output(), determinant.output(), status.output());
+  });
+  define("slogdet", [](L launch, V a, V sign, V logarithm, V status) {
+    slogdet(launch, a.output(), sign.output(), logarithm.output(), status.output());
+  });
+  define("cholesky", [](L launch, V a, V factor, V status, bool upper, bool zeros) {
+    cholesky(launch, a.output(), factor.output(), status.output(), {triangle_of(upper), zeros});
+  });
+  define("cho_solve", [](L launch, V factor, V b, V x, V status, bool upper) {
+    cho_solve(launch, factor.output(), b.output(), x.output(), status.output(), triangle_of(upper));
+  });
+  define("solve_triangular", [](L launch, V a, V b, V x, V status, bool upper, Transform transform, bool unit,
+                                std::optional<const ArrayView*> diagonal) {
+    solve_triangular(launch, a.output(), triangle_of(upper), b.output(), x.output(), status.output(),
+                     {transform, unit, absent_or(diagonal.value_or(nullptr))});
+  });
+  define("matmul",
+         [](L launch, V a, V b, V c, Transform transform_a, Transform transform_b, Number alpha, Number beta) {
+           matmul(launch, a.output(), b.output(), c.output(), {transform_a, transform_b, alpha, beta});
+         });
+  define("copy", [](L launch, V from, V to) { copy(launch, from.output(), to.output()); });
+  define("route",
+         [](const Context& context, int operation, ElementType type, Index batch, Index n, Index columns, Index inner) {
+           return Plan(context, {static_cast<Operation>(operation), type, batch, n, columns, inner}).route();
+         });
 }
 
 /// Frameworks give a stream as an integer.
@@ -108,6 +123,19 @@ void define(nb::module_& module) {
     types.value(std::string(name_of(type)).c_str(), type);
   }
 
+  nb::enum_<Transform>(module, "Transform")
+      .value("none", Transform::none)
+      .value("transpose", Transform::transpose)
+      .value("adjoint", Transform::adjoint)
+      .value("conjugate", Transform::conjugate);
+
+  nb::class_<ArrayView>(module, "View")
+      .def(nb::init<std::string, NdArray, int, const Shape&>(), "name"_a, "array"_a.noconvert(), "item_rank"_a,
+           "batch_shape"_a)
+      .def(nb::init<std::string, std::vector<NdArray>, const Shape&, const Shape&>(), "name"_a, "entries"_a.noconvert(),
+           "item_shape"_a, "batch_shape"_a);
+  nb::class_<Launcher>(module, "Launch").def(nb::init<Context, std::string>());
+
   nb::class_<Context>(module, "Context")
       .def_static("cpu", [] { return Context::cpu(); })
       .def_static("cuda", cuda_context)
@@ -127,9 +155,7 @@ void define(nb::module_& module) {
 
   module.def("version", version);
   module.def("system_info", system_info, "The instruction set, threads, LAPACK and GPUs that Shoal finds here.");
-  module.def("eigh", run_eigh, "context"_a, "a"_a.noconvert(), "values"_a.noconvert(), "vectors"_a.noconvert().none(),
-             "status"_a.noconvert(), "upper"_a, "subset"_a, "route"_a);
-  module.def("eigh_route", eigh_route);
+  define_operations(module);
 }
 
 }  // namespace

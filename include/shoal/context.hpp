@@ -6,7 +6,9 @@
 
 #include "shoal/types.hpp"
 
-struct CUstream_st;  // What cudaStream_t points to; declared here so that this header needs no CUDA toolkit.
+// What cudaStream_t and cudaEvent_t point to; declared here so that this header needs no CUDA toolkit.
+struct CUstream_st;
+struct CUevent_st;
 
 namespace shoal {
 
@@ -34,6 +36,13 @@ class SHOAL_API Context {
 
   /// Waits for the work on the stream, if there is one.
   void synchronize() const;
+
+  /// Later calls start only after the event: use it for data that another stream writes. A context for host memory
+  /// waits here and now.
+  void wait(CUevent_st* event) const;
+
+  /// The event completes when all earlier calls have. In a context for host memory they have, and this does nothing.
+  void record(CUevent_st* event) const;
 
  private:
   Context(Kind kind, int device, CUstream_st* stream, int threads)

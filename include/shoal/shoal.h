@@ -34,44 +34,54 @@ enum {
   SHOAL_COMPLEX_EIGENVALUE = 5
 };
 
+/* SHOAL_INT32 is the type of statuses and pivots. */
 typedef int32_t shoal_type;
-enum { SHOAL_FLOAT32 = 0, SHOAL_FLOAT64 = 1, SHOAL_COMPLEX64 = 2, SHOAL_COMPLEX128 = 3 };
+enum { SHOAL_FLOAT32 = 0, SHOAL_FLOAT64 = 1, SHOAL_COMPLEX64 = 2, SHOAL_COMPLEX128 = 3, SHOAL_INT32 = 4 };
 
 typedef int32_t shoal_triangle;
 enum { SHOAL_LOWER = 0, SHOAL_UPPER = 1 };
+
+typedef int32_t shoal_transform;
+enum { SHOAL_NO_TRANSFORM = 0, SHOAL_TRANSPOSE = 1, SHOAL_ADJOINT = 2, SHOAL_CONJUGATE = 3 };
+
+typedef struct shoal_complex {
+  double re, im;
+} shoal_complex;
 
 /* The message of this thread's last failure. It stays valid until the thread's next one. */
 SHOAL_API const char* shoal_last_error(void);
 SHOAL_API const char* shoal_version(void);
 
-/* Views (view.hpp). Strides count elements. */
+/* Views (view.hpp, field.hpp). Strides count elements. A vector is one column, and a number is a 1 x 1 matrix. */
 
-typedef struct shoal_matrices {
-  const void* data; /* Written through if the view is an output. */
+typedef struct shoal_window {
+  int64_t box[3], begin[3], size[3];
+} shoal_window;
+
+typedef int32_t shoal_view_kind;
+enum { SHOAL_STRIDED = 0, SHOAL_FIELD = 1, SHOAL_POINTERS = 2 };
+
+typedef struct shoal_view {
+  const void* data; /* Or the table of pointers. An output is written through it. */
+  shoal_view_kind kind;
   shoal_type type;
   int64_t batch, rows, cols;
   int64_t batch_stride, row_stride, col_stride;
-} shoal_matrices;
+  shoal_window window; /* Only a field has one, and it takes the place of the batch and the strides. */
+} shoal_view;
 
-typedef struct shoal_vectors {
-  const void* data;
-  shoal_type type;
-  int64_t batch, size;
-  int64_t batch_stride, stride;
-} shoal_vectors;
+/* Views with no gaps, whose strides you may then change. */
+SHOAL_API shoal_view shoal_row_major(const void* data, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
+SHOAL_API shoal_view shoal_column_major(const void* data, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
+SHOAL_API shoal_view shoal_vectors(const void* data, shoal_type type, int64_t batch, int64_t size);
+SHOAL_API shoal_view shoal_statuses(shoal_status* data, int64_t batch);
 
-typedef struct shoal_statuses {
-  shoal_status* data;
-  int64_t batch, stride;
-} shoal_statuses;
+/* `table` is an array of pointers: one to each row-major matrix, or one to the box of each entry. */
+SHOAL_API shoal_view shoal_pointers(const void* table, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
+SHOAL_API shoal_view shoal_field(const void* table, shoal_type type, int64_t rows, int64_t cols, shoal_window window);
 
-/* Views of data with no gaps. */
-SHOAL_API shoal_matrices shoal_row_major(const void* data, shoal_type type, int64_t batch, int64_t rows, int64_t cols);
-SHOAL_API shoal_matrices shoal_column_major(const void* data, shoal_type type, int64_t batch, int64_t rows,
-                                            int64_t cols);
-SHOAL_API shoal_vectors shoal_dense_vectors(const void* data, shoal_type type, int64_t batch, int64_t size);
-
-/* Contexts (context.hpp). 0 threads and device -1 are the defaults; `stream` is a cudaStream_t. */
+/* Contexts (context.hpp). 0 threads and device -1 are the defaults. `stream` is a cudaStream_t, `event` a cudaEvent_t.
+ */
 
 typedef struct shoal_context shoal_context;
 
@@ -79,38 +89,118 @@ SHOAL_API shoal_error shoal_context_cpu(int threads, shoal_context** context);
 SHOAL_API shoal_error shoal_context_cuda(void* stream, int device, shoal_context** context);
 SHOAL_API shoal_error shoal_context_cuda_offload(int device, int threads, shoal_context** context);
 SHOAL_API shoal_error shoal_context_synchronize(const shoal_context* context);
+SHOAL_API shoal_error shoal_context_wait(const shoal_context* context, void* event);
+SHOAL_API shoal_error shoal_context_record(const shoal_context* context, void* event);
 SHOAL_API void shoal_context_destroy(shoal_context* context);
 
-/* The Hermitian eigenproblem (eigh.hpp). `vectors`, `status` and `options` may each be NULL. */
+/* Plans (plan.hpp). */
 
-/* All zeros is the default: the lower triangle, every eigenvalue, the routing table's choice. */
+typedef int32_t shoal_operation;
+enum {
+  SHOAL_EIGH = 0,
+  SHOAL_EIGVALSH = 1,
+  SHOAL_SOLVE = 2,
+  SHOAL_LU_FACTOR = 3,
+  SHOAL_LU_SOLVE = 4,
+  SHOAL_INV = 5,
+  SHOAL_DET = 6,
+  SHOAL_SLOGDET = 7,
+  SHOAL_CHOLESKY = 8,
+  SHOAL_CHO_SOLVE = 9,
+  SHOAL_SOLVE_TRIANGULAR = 10,
+  SHOAL_MATMUL = 11,
+  SHOAL_COPY = 12
+};
+
+typedef struct shoal_problem {
+  shoal_operation operation;
+  shoal_type type;
+  int64_t batch, n, columns, inner;
+} shoal_problem;
+
+typedef struct shoal_plan shoal_plan;
+
+/* `route` may be NULL. The plan keeps its own copy of the context. */
+SHOAL_API shoal_error shoal_plan_create(const shoal_context* context, const shoal_problem* problem, const char* route,
+                                        shoal_plan** plan);
+/* For a NULL plan these three give "", 0 and 0. */
+SHOAL_API const char* shoal_plan_route(const shoal_plan* plan);
+SHOAL_API size_t shoal_plan_workspace_bytes(const shoal_plan* plan);
+SHOAL_API int shoal_plan_capturable(const shoal_plan* plan);
+SHOAL_API void shoal_plan_destroy(shoal_plan* plan);
+
+/* A context whose calls run the plan, in your workspace. It keeps its own copy of the plan. */
+SHOAL_API shoal_error shoal_context_planned(const shoal_plan* plan, void* workspace, size_t workspace_bytes,
+                                            shoal_context** context);
+
+/* Operations. `status` and `options` may each be NULL, and options that are all zeros are the defaults. */
+
+/* eigh.hpp */
+
 typedef struct shoal_eigh_options {
   shoal_triangle triangle;
   int32_t has_subset;
   int64_t subset_begin, subset_end;
-  const char* route;
 } shoal_eigh_options;
 
-SHOAL_API shoal_error shoal_eigh(const shoal_context* context, const shoal_matrices* a, const shoal_vectors* values,
-                                 const shoal_matrices* vectors, const shoal_statuses* status,
+SHOAL_API shoal_error shoal_eigh(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                                 const shoal_view* vectors, const shoal_view* status,
                                  const shoal_eigh_options* options);
-SHOAL_API shoal_error shoal_eigvalsh(const shoal_context* context, const shoal_matrices* a, const shoal_vectors* values,
-                                     const shoal_statuses* status, const shoal_eigh_options* options);
+SHOAL_API shoal_error shoal_eigvalsh(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                                     const shoal_view* status, const shoal_eigh_options* options);
 
-typedef struct shoal_eigh_plan shoal_eigh_plan;
+/* solve.hpp */
 
-/* The plan keeps its own copy of the context. */
-SHOAL_API shoal_error shoal_eigh_plan_create(const shoal_context* context, shoal_type type, int64_t batch, int64_t n,
-                                             int with_vectors, const shoal_eigh_options* options,
-                                             shoal_eigh_plan** plan);
-/* For a NULL plan these three give "", 0 and 0. */
-SHOAL_API const char* shoal_eigh_plan_route(const shoal_eigh_plan* plan);
-SHOAL_API size_t shoal_eigh_plan_workspace_bytes(const shoal_eigh_plan* plan);
-SHOAL_API int shoal_eigh_plan_capturable(const shoal_eigh_plan* plan);
-SHOAL_API shoal_error shoal_eigh_plan_run(const shoal_eigh_plan* plan, const shoal_matrices* a,
-                                          const shoal_vectors* values, const shoal_matrices* vectors,
-                                          const shoal_statuses* status, void* workspace, size_t workspace_bytes);
-SHOAL_API void shoal_eigh_plan_destroy(shoal_eigh_plan* plan);
+/* Each coefficient is one number, or one for each member, or with neither its default. */
+typedef struct shoal_solve_options {
+  const shoal_complex *scale, *shift;
+  const shoal_view *scales, *shifts;
+} shoal_solve_options;
+
+typedef struct shoal_triangular_options {
+  shoal_transform transform;
+  int32_t unit_diagonal;
+  const shoal_view* diagonal;
+} shoal_triangular_options;
+
+SHOAL_API shoal_error shoal_solve(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                  const shoal_view* x, const shoal_view* status, const shoal_solve_options* options);
+SHOAL_API shoal_error shoal_lu_factor(const shoal_context* context, const shoal_view* a, const shoal_view* lu,
+                                      const shoal_view* pivots, const shoal_view* status);
+SHOAL_API shoal_error shoal_lu_solve(const shoal_context* context, const shoal_view* lu, const shoal_view* pivots,
+                                     const shoal_view* b, const shoal_view* x, const shoal_view* status);
+SHOAL_API shoal_error shoal_inv(const shoal_context* context, const shoal_view* a, const shoal_view* inverse,
+                                const shoal_view* status);
+SHOAL_API shoal_error shoal_det(const shoal_context* context, const shoal_view* a, const shoal_view* determinant,
+                                const shoal_view* status);
+SHOAL_API shoal_error shoal_slogdet(const shoal_context* context, const shoal_view* a, const shoal_view* sign,
+                                    const shoal_view* logarithm, const shoal_view* status);
+SHOAL_API shoal_error shoal_solve_triangular(const shoal_context* context, const shoal_view* a, shoal_triangle triangle,
+                                             const shoal_view* b, const shoal_view* x, const shoal_view* status,
+                                             const shoal_triangular_options* options);
+
+/* cholesky.hpp */
+
+typedef struct shoal_cholesky_options {
+  shoal_triangle triangle;
+  int32_t zero_other_triangle;
+} shoal_cholesky_options;
+
+SHOAL_API shoal_error shoal_cholesky(const shoal_context* context, const shoal_view* a, const shoal_view* factor,
+                                     const shoal_view* status, const shoal_cholesky_options* options);
+SHOAL_API shoal_error shoal_cho_solve(const shoal_context* context, const shoal_view* factor, const shoal_view* b,
+                                      const shoal_view* x, const shoal_view* status, shoal_triangle triangle);
+
+/* matmul.hpp */
+
+typedef struct shoal_matmul_options {
+  shoal_transform transform_a, transform_b;
+  const shoal_complex *alpha, *beta; /* NULL for 1 and for 0. */
+} shoal_matmul_options;
+
+SHOAL_API shoal_error shoal_matmul(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                   const shoal_view* c, const shoal_matmul_options* options);
+SHOAL_API shoal_error shoal_copy(const shoal_context* context, const shoal_view* from, const shoal_view* to);
 
 #ifdef __cplusplus
 }

@@ -1,8 +1,13 @@
-// The whole C++ API.
+// All of Shoal's C++ API for the host. shoal/device.hpp is for code inside kernels.
 #pragma once
 
+#include "shoal/cholesky.hpp"
 #include "shoal/context.hpp"
 #include "shoal/eigh.hpp"
 #include "shoal/error.hpp"
+#include "shoal/field.hpp"
 #include "shoal/info.hpp"
+#include "shoal/matmul.hpp"
+#include "shoal/plan.hpp"
+#include "shoal/solve.hpp"
 #include "shoal/view.hpp"

@@ -21,11 +21,11 @@ concept Scalar = std::same_as<T, float> || std::same_as<T, double> || std::same_
 template <Scalar T>
 using RealOf = decltype(std::real(T{}));
 
-/// An element type, for callers that know it only at run time. `int32` is that of Status.
+/// An element type, for callers that know it only at run time. `int32` is that of Status and of pivots.
 enum class ElementType { float32, float64, complex64, complex128, int32 };
 
 template <class T>
-  requires Scalar<T> || std::same_as<T, Status>
+  requires Scalar<T> || std::same_as<T, Status> || std::same_as<T, std::int32_t>
 consteval ElementType element_type() {
   if (std::same_as<T, float>) {
     return ElementType::float32;
@@ -36,7 +36,7 @@ consteval ElementType element_type() {
   if (std::same_as<T, std::complex<float>>) {
     return ElementType::complex64;
   }
-  return std::same_as<T, Status> ? ElementType::int32 : ElementType::complex128;
+  return Scalar<T> ? ElementType::complex128 : ElementType::int32;
 }
 
 }  // namespace shoal

@@ -1,13 +1,16 @@
 """The steps that every function shares: types, devices, outputs and statuses."""
 
+import functools
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from shoal import _core
-from shoal._frameworks import Array, framework_of
-from shoal._status import LinAlgError, failure
+from shoal._arguments import Argument, Shape, field_rank
+from shoal._frameworks import Array, is_array
+from shoal._status import failure
 
 REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
 
@@ -19,13 +22,6 @@ def computing_type(name: str, type_name: str) -> str:
     if type_name.startswith(("int", "uint", "bool")):
         return "float64"
     raise TypeError(f"{name} has type {type_name}, expected {', '.join(REAL_TYPES)} or integers")
-
-
-def split_square(name: str, shape: tuple[int, ...]) -> tuple[tuple[int, ...], int]:
-    """The batch shape and the matrix size."""
-    if len(shape) < 2 or shape[-1] != shape[-2]:
-        raise LinAlgError(f"{name} has shape {shape}, expected square matrices in the last two axes")
-    return shape[:-2], shape[-1]
 
 
 def parse_device(device: object) -> int | None:
@@ -46,55 +42,153 @@ def _place(gpu: int | None) -> str:
     return "cpu" if gpu is None else f"cuda:{gpu}"
 
 
+def output_pair(out: Sequence[Any] | None, names: str) -> tuple[Any, Any]:
+    """The two parts of `out`, each of which may be None."""
+    if out is None:
+        return None, None
+    if not (isinstance(out, (tuple, list)) and len(out) == 2):
+        raise TypeError(f"out is a {type(out).__name__}, expected a pair ({names})")
+    return out[0], out[1]
+
+
+def _common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex]) -> str:
+    names = {computing_type(argument.name, name) for argument in inputs for name in argument.type_names()}
+    double = not names.isdisjoint(("float64", "complex128"))
+    for number in weak:
+        if isinstance(number, Argument):
+            names.update(computing_type(number.name, name) for name in number.type_names())
+        elif number.imag != 0:
+            names.add("complex64")
+    if names.isdisjoint(("complex64", "complex128")):
+        return "float64" if double else "float32"
+    return "complex128" if double else "complex64"
+
+
+def _common_batch(arguments: Sequence[Argument]) -> Shape:
+    shapes = {argument.batch_shape for argument in arguments}
+    try:
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    except ValueError:
+        found = ", ".join(f"{argument.name} has {argument.batch_shape}" for argument in arguments)
+        raise ValueError(f"the leading axes do not broadcast: {found}") from None
+
+
 class Call:
-    """One call on the matrices `a`, which settle the framework, the device and the type."""
+    """One call. Its first input settles the framework and the device, and all of them the type and the batch.
 
-    def __init__(self, a: Array, device: object) -> None:
-        self._framework = framework = framework_of(a)
-        a = framework.as_input(a)
-        self.type_name = framework.type_name(a)
-        if self.type_name not in REAL_TYPES:
-            a = framework.converted(a, computing_type("a", self.type_name))
-            self.type_name = framework.type_name(a)
-        self.a = a
-        self.batch_shape, self.n = split_square("a", tuple(a.shape))
-        self._gpu = gpu = framework.gpu(a)
+    `weak` numbers can make the type complex, but never more precise. `integers` become int32.
+    """
+
+    def __init__(
+        self,
+        device: object,
+        route: str | None,
+        *inputs: Argument,
+        weak: Sequence[Argument | complex] = (),
+        integers: Sequence[Argument] = (),
+    ) -> None:
+        self._leading = leading = inputs[0]
+        self._new: list[Argument] = []
+        self._framework = framework = leading.framework
+        self._gpu = gpu = framework.gpu(leading.arrays[0])
         if gpu is None:
-            self.context = host_context(device)
+            self._context = host_context(device)
         elif device is None or parse_device(device) in (-1, gpu):
-            self.context = _core.Context.cuda(framework.stream(gpu), gpu)
+            self._context = _core.Context.cuda(framework.stream(gpu), gpu)
         else:
-            raise ValueError(f"device is {device!r}, but a is on {_place(gpu)}; move a first, or leave device out")
-        self.export = framework.export
-        self.status = self.output("status", (), "int32", None)
+            raise ValueError(
+                f"device is {device!r}, but {leading.name} is on {_place(gpu)}; move it first, or leave device out"
+            )
+        self.launch = _core.Launch(self._context, route or "")
 
-    def output(self, name: str, item_shape: tuple[int, ...], type_name: str, given: Array | None) -> Array:
-        """The caller's array, checked, or else a new one."""
-        framework, shape = self._framework, self.batch_shape + item_shape
+        numbers = [*inputs, *(number for number in weak if isinstance(number, Argument))]
+        self._batch_shape = _common_batch([*numbers, *integers])
+        type_name = _common_type(inputs, weak)
+        for arguments, wanted in ((numbers, type_name), (integers, "int32")):
+            for argument in arguments:
+                self._check_place(argument)
+                argument.convert(wanted)
+        self._type_name = framework.type_name(leading.arrays[0])  # JAX may have no 64-bit types.
+        self.real_type = REAL_TYPES[self._type_name]
+
+    def _check_place(self, argument: Argument) -> None:
+        like = f"like {self._leading.name}"
+        if argument.framework.name != self._framework.name:
+            raise TypeError(
+                f"{argument.name} is a {type(argument.value).__name__}, expected a {self._framework.name} array {like}"
+            )
+        for array in argument.arrays:
+            if (gpu := self._framework.gpu(array)) != self._gpu:
+                raise ValueError(f"{argument.name} is on {_place(gpu)}, expected {_place(self._gpu)} {like}")
+
+    @functools.cached_property
+    def status(self) -> Argument:
+        """An int32 for each member."""
+        return self.output("status", (), None, "int32")
+
+    def output(
+        self, name: str, item_shape: Shape, given: Any, type_name: str | None = None, *, as_field: bool | None = None
+    ) -> Argument:
+        """The caller's array or field, checked. Without one, a new one: by default a field if the first input is."""
+        type_name = type_name or self._type_name
         if given is None:
-            return framework.empty(shape, type_name, self.a)
+            return self._new_output(
+                name, item_shape, type_name, self._leading.is_field if as_field is None else as_field
+            )
+        framework = self._framework
         if not framework.mutable:
-            raise TypeError(f"out is given, but {framework.name} arrays cannot be written")
-        if framework_of(given).name != framework.name or (
-            framework.name == "NumPy" and not isinstance(given, np.ndarray)
-        ):
-            raise TypeError(f"{name} is a {type(given).__name__}, expected a {framework.name} array like a")
-        if framework.type_name(given) != type_name:
-            raise TypeError(f"{name} has type {framework.type_name(given)}, expected {type_name}")
-        if tuple(given.shape) != shape:
-            raise ValueError(f"{name} has shape {tuple(given.shape)}, expected {shape}")
-        if framework.gpu(given) != self._gpu:
-            raise ValueError(f"{name} is on {_place(framework.gpu(given))}, expected {_place(self._gpu)} like a")
-        framework.check_output(name, given)
-        framework.mark_written(given)
-        return given
+            raise TypeError(f"{name} is to be written, but {framework.name} arrays cannot be written")
+        rank = field_rank(given)
+        if rank == 0 and not is_array(given):
+            raise TypeError(
+                f"{name} is a {type(given).__name__}, expected a {framework.name} array like {self._leading.name}"
+            )
+        output = Argument(name, given, rank or len(item_shape), is_field=rank > 0, written=True)
+        self._check_place(output)
+        if other_types := output.type_names() - {type_name}:
+            raise TypeError(f"{name} has type {other_types.pop()}, expected {type_name}")
+        if (output.batch_shape, output.item_shape) != (self._batch_shape, item_shape):
+            raise ValueError(f"{name} has shape {output.shape}, expected {self._batch_shape + item_shape}")
+        for array in output.arrays:
+            framework.check_output(name, array)
+            framework.mark_written(array)
+        return output
+
+    def _new_output(self, name: str, item_shape: Shape, type_name: str, as_field: bool) -> Argument:
+        def empty(shape: Shape) -> Array:
+            return self._framework.empty(self._batch_shape + shape, type_name, self._leading.arrays[0])
+
+        as_field = as_field and min(item_shape, default=0) > 0
+        if not as_field:
+            value = empty(item_shape)
+        elif len(item_shape) == 1:
+            value = [empty(()) for _ in range(item_shape[0])]
+        else:
+            value = [[empty(()) for _ in range(item_shape[1])] for _ in range(item_shape[0])]
+        output = Argument(name, value, len(item_shape), is_field=as_field, written=True)
+        self._new.append(output)
+        return output
+
+    def views(self, *arguments: Argument) -> Any:
+        """What the extension takes, for each."""
+        return [argument.view(self._batch_shape) for argument in arguments]
+
+    def result(self, output: Argument) -> Any:
+        """An output's value once it is written. Like NumPy, this gives a single new number as a scalar."""
+        is_number = output in self._new and isinstance(output.value, np.ndarray) and output.value.ndim == 0
+        return output.value[()] if is_number else output.value
+
+    def wait_if_needed(self) -> None:
+        """Makes the results safe for the framework's later work."""
+        if not self._framework.ordered_by_stream:
+            self._context.synchronize()
 
     def finish(self, result: Any, return_status: bool) -> Any:
-        """What the function returns, once the work is enqueued."""
-        if not self._framework.ordered_by_stream:
-            self.context.synchronize()
+        """What a function with a status returns, once the work is enqueued."""
+        self.wait_if_needed()
+        status = self.status.value
         if return_status:
-            return result, self.status
-        if self.status.any():
-            raise failure(self._framework.to_numpy(self.status))
+            return result, status
+        if status.any():
+            raise failure(self._framework.to_numpy(status))
         return result

@@ -1,10 +1,29 @@
 import enum
+from collections.abc import Sequence
+from typing import overload
 
 class ElementType(enum.Enum):
     float32 = 0
     float64 = 1
     complex64 = 2
     complex128 = 3
+
+class Transform(enum.Enum):
+    none = 0
+    transpose = 1
+    adjoint = 2
+    conjugate = 3
+
+class View:
+    @overload
+    def __init__(self, name: str, array: object, item_rank: int, batch_shape: Sequence[int], /) -> None: ...
+    @overload
+    def __init__(
+        self, name: str, entries: list[object], item_shape: Sequence[int], batch_shape: Sequence[int], /
+    ) -> None: ...
+
+class Launch:
+    def __init__(self, context: Context, route: str, /) -> None: ...
 
 class Context:
     @staticmethod
@@ -37,14 +56,44 @@ class SystemInfo:
 
 def version() -> str: ...
 def system_info() -> SystemInfo: ...
+def route(
+    context: Context, operation: int, element_type: ElementType, batch: int, n: int, columns: int, inner: int, /
+) -> str: ...
 def eigh(
-    context: Context,
-    a: object,
-    values: object,
-    vectors: object | None,
-    status: object,
-    upper: bool,
-    subset: tuple[int, int],
-    route: str,
+    launch: Launch, a: View, values: View, vectors: View, status: View, upper: bool, begin: int, end: int, /
 ) -> None: ...
-def eigh_route(context: Context, element_type: ElementType, batch: int, n: int, vectors: bool, /) -> str: ...
+def eigvalsh(launch: Launch, a: View, values: View, status: View, upper: bool, begin: int, end: int, /) -> None: ...
+def solve(
+    launch: Launch, a: View, b: View, x: View, status: View, scale: View | complex, shift: View | complex, /
+) -> None: ...
+def lu_factor(launch: Launch, a: View, lu: View, pivots: View, status: View, /) -> None: ...
+def lu_solve(launch: Launch, lu: View, pivots: View, b: View, x: View, status: View, /) -> None: ...
+def inv(launch: Launch, a: View, inverse: View, status: View, /) -> None: ...
+def det(launch: Launch, a: View, determinant: View, status: View, /) -> None: ...
+def slogdet(launch: Launch, a: View, sign: View, logarithm: View, status: View, /) -> None: ...
+def cholesky(launch: Launch, a: View, factor: View, status: View, upper: bool, zeros: bool, /) -> None: ...
+def cho_solve(launch: Launch, factor: View, b: View, x: View, status: View, upper: bool, /) -> None: ...
+def solve_triangular(
+    launch: Launch,
+    a: View,
+    b: View,
+    x: View,
+    status: View,
+    upper: bool,
+    transform: Transform,
+    unit: bool,
+    diagonal: View | None,
+    /,
+) -> None: ...
+def matmul(
+    launch: Launch,
+    a: View,
+    b: View,
+    c: View,
+    transform_a: Transform,
+    transform_b: Transform,
+    alpha: complex,
+    beta: complex,
+    /,
+) -> None: ...
+def copy(launch: Launch, source: View, target: View, /) -> None: ...

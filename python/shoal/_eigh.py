@@ -1,15 +1,12 @@
 """The Hermitian eigenproblem."""
 
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, overload
 
-import numpy as np
-from numpy.typing import DTypeLike
-
 from shoal import _core
-from shoal._call import REAL_TYPES, Call, computing_type, host_context, split_square
+from shoal._arguments import square
+from shoal._call import Call, output_pair
 from shoal._frameworks import Array
 
 
@@ -37,22 +34,6 @@ def checked_subset(subset: Sequence[int] | None, n: int) -> tuple[int, int]:
     if not 0 <= begin <= end <= n:
         raise ValueError(f"subset is ({begin}, {end}), expected 0 <= begin <= end <= {n}")
     return begin, end
-
-
-def _solve(
-    call: Call, uplo: str, subset: tuple[int, int], values: Array, vectors: Array | None, route: str | None
-) -> None:
-    export = call.export
-    _core.eigh(
-        call.context,
-        export(call.a),
-        export(values),
-        None if vectors is None else export(vectors),
-        export(call.status),
-        _is_upper(uplo),
-        subset,
-        route or "",
-    )
 
 
 @overload
@@ -92,27 +73,27 @@ def eigh(
     Each eigenvector's largest component is real and positive.
 
     Args:
-        a: `[..., n, n]`, with any strides. The results are arrays of the same framework, on the same device.
+        a: `[..., n, n]`, with any strides, or a field. The results are arrays of the same framework, on the same device.
         UPLO: The triangle that is read, "L" or "U". Imaginary parts of the diagonal are ignored.
         subset: `(begin, end)` keeps that half-open range of the eigenvalues, counted in ascending order.
         device: None computes where `a` is. "cuda" or "cuda:1" streams host data through that GPU.
         out: `(eigenvalues, eigenvectors)` to write into; either may be None.
         return_status: Return `(result, status)`, with a `Status` for each matrix, and neither raise for matrices
             that fail nor wait for the GPU.
-        route: Overrules the choice of kernel; see `eigh_route`.
+        route: Overrules the choice of kernel; see `route_for`.
 
     Raises:
         LinAlgError: A matrix failed, or `a` is not square.
     """
-    if out is not None and not (isinstance(out, (tuple, list)) and len(out) == 2):
-        raise TypeError(f"out is a {type(out).__name__}, expected a pair (eigenvalues, eigenvectors)")
-    given_values, given_vectors = out or (None, None)
-    call = Call(a, device)
-    begin, end = checked_subset(subset, call.n)
-    values = call.output("out[0]", (end - begin,), REAL_TYPES[call.type_name], given_values)
-    vectors = call.output("out[1]", (call.n, end - begin), call.type_name, given_vectors)
-    _solve(call, UPLO, (begin, end), values, vectors, route)
-    return call.finish(EighResult(values, vectors), return_status)
+    given_values, given_vectors = output_pair(out, "eigenvalues, eigenvectors")
+    matrix = square("a", a)
+    call = Call(device, route, matrix)
+    n = matrix.item_shape[0]
+    begin, end = checked_subset(subset, n)
+    values = call.output("out[0]", (end - begin,), given_values, call.real_type)
+    vectors = call.output("out[1]", (n, end - begin), given_vectors)
+    _core.eigh(call.launch, *call.views(matrix, values, vectors, call.status), _is_upper(UPLO), begin, end)
+    return call.finish(EighResult(values.value, vectors.value), return_status)
 
 
 def eigvalsh(
@@ -126,19 +107,9 @@ def eigvalsh(
     route: str | None = None,
 ) -> Array:
     """The eigenvalues of `eigh` alone, which takes less time. `out` is one array."""
-    call = Call(a, device)
-    begin, end = checked_subset(subset, call.n)
-    values = call.output("out", (end - begin,), REAL_TYPES[call.type_name], out)
-    _solve(call, UPLO, (begin, end), values, None, route)
-    return call.finish(values, return_status)
-
-
-def eigh_route(shape: Sequence[int], dtype: DTypeLike, *, device: str = "cpu", vectors: bool = True) -> str:
-    """The name of the kernel that `eigh` (or, without `vectors`, `eigvalsh`) chooses for such an array.
-
-    Pass it as `route` to solve a batch in pieces and get the bits of the whole (on the GPU, up to n = 64).
-    Names may change between releases.
-    """
-    batch_shape, n = split_square("a", tuple(shape))
-    element_type = _core.ElementType[computing_type("a", np.dtype(dtype).name)]
-    return _core.eigh_route(host_context(device), element_type, math.prod(batch_shape), n, vectors)
+    matrix = square("a", a)
+    call = Call(device, route, matrix)
+    begin, end = checked_subset(subset, matrix.item_shape[0])
+    values = call.output("out", (end - begin,), out, call.real_type)
+    _core.eigvalsh(call.launch, *call.views(matrix, values, call.status), _is_upper(UPLO), begin, end)
+    return call.finish(values.value, return_status)

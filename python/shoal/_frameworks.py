@@ -48,6 +48,14 @@ class Framework:
         """A copy in another type."""
         return array.astype(type_name)
 
+    def strides(self, array: Array) -> tuple[int, ...]:
+        """In any unit."""
+        return tuple(array.strides)
+
+    def contiguous(self, array: Array) -> Array:
+        """The array in C order."""
+        return array.copy(order="C")
+
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
         """A new array on the device of `beside`."""
         return np.empty(shape, type_name)
@@ -96,6 +104,12 @@ class _Torch(Framework):
 
     def converted(self, array: Array, type_name: str) -> Array:
         return array.to(getattr(self._torch, type_name))
+
+    def strides(self, array: Array) -> tuple[int, ...]:
+        return tuple(array.stride())
+
+    def contiguous(self, array: Array) -> Array:
+        return array.contiguous()
 
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
         return self._torch.empty(shape, dtype=getattr(self._torch, type_name), device=beside.device)
@@ -173,6 +187,9 @@ class _Jax(Framework):
     def converted(self, array: Array, type_name: str) -> Array:
         return array.astype(self._jax.dtypes.canonicalize_dtype(type_name))
 
+    def strides(self, array: Array) -> tuple[int, ...]:
+        return (1,) * int(array.ndim)  # JAX chooses the same layout for arrays of the same shape.
+
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
         zeros = self._jax.numpy.zeros(shape, type_name, device=beside.device)
         return zeros if shape else zeros.copy()  # A scalar constant may share its buffer.
@@ -187,6 +204,11 @@ class _Jax(Framework):
 
 _NUMPY = Framework()
 _OTHERS = (("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy), ("jax", "Array", _Jax))
+
+
+def is_array(value: object) -> bool:
+    """Whether it is an array of any of the frameworks."""
+    return isinstance(value, np.ndarray) or framework_of(value) is not _NUMPY
 
 
 def framework_of(array: Array) -> Framework:

@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
-#include "core/eigh_call.hpp"
+#include "core/call.hpp"
 #include "core/routing.hpp"
 #include "core/sizes.hpp"
 #include "shoal/context.hpp"
@@ -18,11 +19,16 @@ class Backend {
 
   [[nodiscard]] virtual std::byte* allocate(const Context& context, std::size_t bytes) const = 0;
   virtual void release(const Context& context, std::byte* memory) const noexcept = 0;
-  /// The result for matrices of size zero, which no kernel sees.
-  virtual void mark_ok(const Context& context, StatusView status) const = 0;
+  /// Gives each member of an output of single numbers this value: for matrices of size zero, which no kernel sees.
+  virtual void fill(const Context& context, const Operand& output, int value) const = 0;
   virtual void describe(SystemInfo& info) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<EighSolver> eigh(const Context& context, const EighProblem& problem,
-                                                         Route route) const = 0;
+  /// False if the routing table allows the route, but this device is too small for it.
+  [[nodiscard]] virtual bool fits(const Context& /*context*/, const Problem& /*problem*/, Route /*route*/) const {
+    return true;
+  }
+  /// The problem has at least one member, with at least one row.
+  [[nodiscard]] virtual std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
+                                                       Route route) const = 0;
 };
 
 struct MemoryLocation {
@@ -41,6 +47,10 @@ class CudaBackend : public Backend {
   [[nodiscard]] virtual int open_device(int device) const = 0;
   [[nodiscard]] virtual MemoryLocation locate(const void* pointer) const = 0;
   virtual void synchronize(const Context& context) const = 0;
+  virtual void wait(const Context& context, CUevent_st* event) const = 0;
+  virtual void record(const Context& context, CUevent_st* event) const = 0;
+  /// In stream order, without waiting for the stream, and without a later look at `pointers` even from a graph.
+  virtual void upload(const Context& context, std::span<const void* const> pointers, const void** to) const = 0;
 };
 
 /// The plug-in's one export. It returns null if `core_version` is not the version it was built with.

@@ -32,6 +32,18 @@ void Context::synchronize() const {
   }
 }
 
+void Context::wait(CUevent_st* event) const {
+  detail::require(event != nullptr, "event is a null pointer");
+  detail::cuda_backend().wait(*this, event);
+}
+
+void Context::record(CUevent_st* event) const {
+  detail::require(event != nullptr, "event is a null pointer");
+  if (kind_ == Kind::cuda) {
+    detail::cuda_backend().record(*this, event);
+  }
+}
+
 Workspace::Workspace(const Context& context, std::size_t bytes) : context_(context) {
   if (bytes != 0) {
     memory_ = {detail::memory_backend(context).allocate(context, bytes), bytes};

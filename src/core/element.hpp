@@ -21,6 +21,10 @@ constexpr Index size_of(ElementType type) {
   return sizes.at(static_cast<std::size_t>(type));
 }
 
+constexpr bool is_complex(ElementType type) {
+  return type == ElementType::complex64 || type == ElementType::complex128;
+}
+
 constexpr ElementType real_type(ElementType type) {
   if (type == ElementType::complex64) {
     return ElementType::float32;
@@ -31,6 +35,17 @@ constexpr ElementType real_type(ElementType type) {
 template <ElementType Type>
 using NumberFor = std::tuple_element_t<static_cast<std::size_t>(Type),
                                        std::tuple<float, double, algo::Complex<float>, algo::Complex<double>>>;
+
+/// Rounds a constant to the type of the matrices. If that is real, so is the constant.
+template <algo::Number S>
+SHOAL_INLINE S rounded(algo::Complex<double> x) {
+  using L = algo::LaneOf<S>;
+  if constexpr (algo::is_complex<S>) {
+    return {L(static_cast<algo::Real<L>>(x.re)), L(static_cast<algo::Real<L>>(x.im))};
+  } else {
+    return L(static_cast<algo::Real<L>>(x.re));
+  }
+}
 
 /// Calls `f` with a value of the algorithms' type for one of the four scalar types.
 template <class F>

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <numeric>
+#include <span>
 
 #include "core/element.hpp"
 
@@ -16,10 +17,10 @@ class Lattice {
   /// Adds an array's axes, and returns the offset from its data pointer to its lowest element.
   Index add(const Array& array) {
     Index lowest = 0;
-    for (std::size_t i = 0; i < array.shape.size(); ++i) {
-      if (array.shape[i] > 1) {
-        const Index stride = array.strides[i] * size_of(array.type);
-        const Axis axis{std::abs(stride), array.shape[i] - 1};
+    for (const Operand::Axis given : std::span(array.axes).first(array.rank)) {
+      if (given.extent > 1) {
+        const Index stride = given.stride * size_of(array.type);
+        const Axis axis{std::abs(stride), given.extent - 1};
         lowest += std::min<Index>(stride, 0) * axis.steps;
         span_ += axis.stride * axis.steps;
         auto* const end = axes_.begin() + count_;
@@ -94,9 +95,9 @@ bool overlaps(const Array& first, const Array& second) {
   // Counting the second array down from its highest element, elements lie at first_lowest + x and second_highest - y.
   // They touch if x + y is within an element of the distance between those two.
   Lattice lattice;
-  const Index first_lowest = reinterpret_cast<std::intptr_t>(first.data) + lattice.add(first);
+  const Index first_lowest = first.address + lattice.add(first);
   const Index first_span = lattice.span();
-  const Index second_lowest = reinterpret_cast<std::intptr_t>(second.data) + lattice.add(second);
+  const Index second_lowest = second.address + lattice.add(second);
   const Index distance = second_lowest + (lattice.span() - first_span) - first_lowest;
   return lattice.meets(distance - size_of(first.type) + 1, distance + size_of(second.type) - 1);
 }

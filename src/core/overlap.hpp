@@ -2,12 +2,28 @@
 // without touching, and that is a layout users have.
 #pragma once
 
-#include "shoal/detail/array.hpp"
+#include <algorithm>
+#include <array>
+
+#include "shoal/detail/operand.hpp"
 
 namespace shoal::detail {
 
-/// The most axes an Array may have.
-inline constexpr std::size_t max_rank = 64;
+inline constexpr std::size_t max_rank = Operand::max_axes + 2;
+
+/// Elements in memory, with no meaning to their axes.
+struct Array {
+  std::intptr_t address;
+  ElementType type;
+  std::size_t rank = 0;
+  std::array<Operand::Axis, max_rank> axes = {};
+
+  void add(Operand::Axis axis) { axes.at(rank++) = axis; }
+
+  [[nodiscard]] bool empty() const {
+    return std::any_of(axes.begin(), axes.begin() + rank, [](Operand::Axis axis) { return axis.extent == 0; });
+  }
+};
 
 /// Exact, except that a search which grows too long ends in `true`.
 bool overlaps(const Array& first, const Array& second);

@@ -3,109 +3,170 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <string>
 
-#include "core/element.hpp"
+#include "core/backend.hpp"
 #include "core/fail.hpp"
 
 namespace shoal::detail {
 namespace {
 
-constexpr Index unlimited = std::numeric_limits<Index>::max();
-
 /// A size for each of float32, float64, complex64 and complex128.
 using Sizes = std::array<Index, 4>;
 
 constexpr Sizes all(Index n) { return {n, n, n, n}; }
+constexpr Sizes by_bytes(int (*limit)(Index)) { return {limit(4), limit(8), limit(8), limit(16)}; }
 
-/// A route is possible up to `limit` (`values_limit` without vectors). It is chosen if it is the first possible one
-/// with n up to `preferred` and at least `min_batch` matrices. A route may have several rows.
+struct Operations {
+  Operation first;
+  Operation last;
+};
+
+/// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
+/// `preferred` and at least `min_batch` members. A route may have several rows. A product's size is its longest side.
 struct Rule {
-  Operation operation;
+  Operations operations;
   Route route;
-  bool gpu;
   Sizes limit;
-  Sizes values_limit;
   Sizes preferred;
   Index min_batch;
 };
 
-constexpr Sizes cuda_lane_sizes{cuda_lane_limit(4), cuda_lane_limit(8), cuda_lane_limit(8), cuda_lane_limit(16)};
+constexpr Operations eigh{Operation::eigh, Operation::eigvalsh};
+constexpr Operations eigvalsh{Operation::eigvalsh, Operation::eigvalsh};
+constexpr Operations linear{Operation::solve, Operation::solve_triangular};
+constexpr Operations matmul{Operation::matmul, Operation::matmul};
+constexpr Operations copy{Operation::copy, Operation::copy};
+constexpr Operations products{Operation::matmul, Operation::copy};
+
+constexpr Sizes any = all(std::numeric_limits<Index>::max());
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
-constexpr Sizes lapack_vectors = all(32766);
-constexpr Sizes lapack_values = all(46340);
+constexpr Sizes evd_limit = all(32766);
+constexpr Sizes square_limit = all(46340);
+constexpr Sizes side_limit = all(std::numeric_limits<int>::max());
 
 // clang-format off
-constexpr std::array rules{
-//       operation        route                    gpu    limit                      values_limit               preferred       min_batch
-    Rule{Operation::eigh, Route::cpu_lane_fixed,   false, all(cpu_lane_fixed_limit), all(cpu_lane_fixed_limit), all(unlimited), 0},
-    Rule{Operation::eigh, Route::cpu_lane,         false, all(cpu_lane_limit),       all(cpu_lane_limit),       all(32),        0},
-    Rule{Operation::eigh, Route::cpu_lane,         false, all(cpu_lane_limit),       all(cpu_lane_limit),       all(unlimited), 32},
-    Rule{Operation::eigh, Route::lapack,           false, lapack_vectors,            lapack_values,             all(256),       0},
-    Rule{Operation::eigh, Route::lapack,           false, lapack_vectors,            lapack_values,             all(2048),      8},
-    Rule{Operation::eigh, Route::lapack_threaded,  false, lapack_vectors,            lapack_values,             all(unlimited), 0},
-    Rule{Operation::eigh, Route::cuda_lane,        true,  cuda_lane_sizes,           cuda_lane_sizes,           all(unlimited), 0},
-    Rule{Operation::eigh, Route::cuda_team,        true,  all(cuda_team_limit),      all(cuda_team_limit),      all(unlimited), 0},
-    Rule{Operation::eigh, Route::cusolver_batched, true,  all(4096),                 all(4096),                 all(1024),      0},
-    Rule{Operation::eigh, Route::cusolver,         true,  all(1 << 20),              all(1 << 20),              all(unlimited), 0},
+constexpr std::array cpu_rules{
+//       operations route                   limit                      preferred         min_batch
+    Rule{eigh,      Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
+    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       any,              32},
+    Rule{eigh,      Route::lapack,          evd_limit,                 all(256),         0},
+    Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
+    Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
+    Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
+    Rule{linear,    Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
+    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
+    Rule{linear,    Route::lapack,          square_limit,              all(256),         0},
+    Rule{linear,    Route::lapack,          square_limit,              all(2048),        8},
+    Rule{linear,    Route::lapack_threaded, square_limit,              any,              0},
+    Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(12),          0},
+    Rule{matmul,    Route::blas,            side_limit,                all(256),         0},
+    Rule{matmul,    Route::blas,            side_limit,                all(2048),        8},
+    Rule{matmul,    Route::blas_threaded,   side_limit,                any,              0},
+    Rule{copy,      Route::cpu_copy,        side_limit,                any,              0},
+};
+
+constexpr std::array gpu_rules{
+//       operations route                    limit                             preferred  min_batch
+    Rule{eigh,      Route::cuda_lane,        by_bytes(cuda_eigh_lane_limit),   any,       0},
+    Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       0},
+    Rule{eigh,      Route::cusolver_batched, all(4096),                        all(1024), 0},
+    Rule{eigh,      Route::cusolver,         all(1 << 20),                     any,       0},
+    Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
+    Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
+    Rule{linear,    Route::cusolver_batched, all(4096),                        all(512),  8},
+    Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
+    Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
+    Rule{copy,      Route::cuda_tiles,       side_limit,                       any,       0},
+    Rule{matmul,    Route::cublas,           side_limit,                       any,       0},
 };
 // clang-format on
 
-bool applies(const Rule& rule, const RouteKey& key) {
-  return rule.operation == key.operation && rule.gpu == (key.context != Context::Kind::cpu);
+std::span<const Rule> rules_for(const Context& context) {
+  return context.kind() == Context::Kind::cpu ? std::span<const Rule>(cpu_rules) : gpu_rules;
 }
 
-Index limit_of(const Rule& rule, const RouteKey& key) {
-  return (key.vectors ? rule.limit : rule.values_limit).at(static_cast<std::size_t>(key.type));
+Index size_of(const Problem& problem) {
+  return is_product(problem.operation) ? std::max({problem.n, problem.columns, problem.inner}) : problem.n;
 }
 
-bool is_possible(const Rule& rule, const RouteKey& key) { return applies(rule, key) && key.n <= limit_of(rule, key); }
-
-bool is_preferred(const Rule& rule, const RouteKey& key) {
-  return key.n <= rule.preferred.at(static_cast<std::size_t>(key.type)) && key.batch >= rule.min_batch;
+/// Negative if the rule is for other operations.
+Index limit_of(const Rule& rule, const Problem& problem) {
+  const bool applies = rule.operations.first <= problem.operation && problem.operation <= rule.operations.last;
+  return applies ? rule.limit.at(static_cast<std::size_t>(problem.type)) : -1;
 }
 
-[[noreturn]] void refuse(const RouteKey& key, std::string_view forced) {
+bool is_possible(const Rule& rule, const Context& context, const Problem& problem) {
+  return size_of(problem) <= limit_of(rule, problem) && compute_backend(context).fits(context, problem, rule.route);
+}
+
+bool is_preferred(const Rule& rule, const Problem& problem) {
+  return size_of(problem) <= rule.preferred.at(static_cast<std::size_t>(problem.type)) &&
+         problem.batch >= rule.min_batch;
+}
+
+[[noreturn]] void refuse(const Context& context, const Problem& problem, std::string_view forced) {
   std::string names;
-  for (const Route route : possible_routes(key)) {
+  for (const Route route : possible_routes(context, problem)) {
     names.append(names.empty() ? "" : ", ").append(name_of(route));
   }
-  if (!names.empty()) {
-    fail(ErrorCode::invalid_argument, "route is \"", forced, "\", expected one that solves ", key.n, " x ", key.n, " ",
-         name_of(key.type), " matrices on this device: ", names);
-  }
+  require(names.empty(), "route is \"", forced, "\", expected one for ", describe(problem), " on this device: ", names);
   Index largest = 0;
-  for (const Rule& rule : rules) {
-    largest = std::max(largest, applies(rule, key) ? limit_of(rule, key) : 0);
+  for (const Rule& rule : rules_for(context)) {
+    largest = std::max(largest, limit_of(rule, problem));
   }
-  fail(ErrorCode::invalid_argument, "n is ", key.n, ", expected at most ", largest, " on this device");
+  fail(ErrorCode::invalid_argument, is_product(problem.operation) ? "a side" : "n", " is ", size_of(problem),
+       ", expected at most ", largest, " on this device");
 }
 
 }  // namespace
 
 std::string_view name_of(Route route) {
-  constexpr std::array<std::string_view, 8> names{"cpu-lane-fixed", "cpu-lane",  "lapack",           "lapack-threaded",
-                                                  "cuda-lane",      "cuda-team", "cusolver-batched", "cusolver"};
+  constexpr std::array<std::string_view, 13> names{
+      "cpu-lane-fixed", "cpu-lane",  "cpu-copy",   "lapack",           "lapack-threaded", "blas",  "blas-threaded",
+      "cuda-lane",      "cuda-team", "cuda-tiles", "cusolver-batched", "cusolver",        "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 
-std::vector<Route> possible_routes(const RouteKey& key) {
+std::string_view name_of(Operation operation) {
+  constexpr std::array<std::string_view, 13> names{
+      "eigh",    "eigvalsh", "solve",     "lu_factor",        "lu_solve", "inv", "det",
+      "slogdet", "cholesky", "cho_solve", "solve_triangular", "matmul",   "copy"};
+  return names.at(static_cast<std::size_t>(operation));
+}
+
+std::string describe(const Problem& problem) {
+  const auto sides = [](Index rows, Index cols) { return std::to_string(rows) + " x " + std::to_string(cols); };
+  std::string text = std::string(name_of(problem.operation)) + " of " + std::string(name_of(problem.type)) + ' ';
+  if (problem.operation == Operation::matmul) {
+    return text + sides(problem.n, problem.inner) + " by " + sides(problem.inner, problem.columns);
+  }
+  if (problem.operation == Operation::copy) {
+    return text + sides(problem.n, problem.columns);
+  }
+  return text + sides(problem.n, problem.n) +
+         (has_columns(problem.operation) ? " with " + sides(problem.n, problem.columns) : "");
+}
+
+std::vector<Route> possible_routes(const Context& context, const Problem& problem) {
   std::vector<Route> routes;
-  for (const Rule& rule : rules) {
-    if (is_possible(rule, key) && std::ranges::find(routes, rule.route) == routes.end()) {
+  for (const Rule& rule : rules_for(context)) {
+    if (is_possible(rule, context, problem) && std::ranges::find(routes, rule.route) == routes.end()) {
       routes.push_back(rule.route);
     }
   }
   return routes;
 }
 
-Route choose_route(const RouteKey& key, std::string_view forced) {
-  for (const Rule& rule : rules) {
-    if (is_possible(rule, key) && (forced.empty() ? is_preferred(rule, key) : forced == name_of(rule.route))) {
+Route choose_route(const Context& context, const Problem& problem, std::string_view forced) {
+  for (const Rule& rule : rules_for(context)) {
+    if ((forced.empty() ? is_preferred(rule, problem) : forced == name_of(rule.route)) &&
+        is_possible(rule, context, problem)) {
       return rule.route;
     }
   }
-  refuse(key, forced);
+  refuse(context, problem, forced);
 }
 
 }  // namespace shoal::detail

@@ -1,49 +1,53 @@
 // Which kernel solves which problem.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "shoal/context.hpp"
+#include "shoal/plan.hpp"
 
 namespace shoal::detail {
-
-enum class Operation { eigh };
 
 enum class Route {
   cpu_lane_fixed,
   cpu_lane,
+  cpu_copy,
   lapack,
   lapack_threaded,
+  blas,
+  blas_threaded,
   cuda_lane,
   cuda_team,
+  cuda_tiles,
   cusolver_batched,
   cusolver,
+  cublas,
 };
 
-// The sizes that Shoal's own eigh kernels are compiled for.
+// The sizes that Shoal's own kernels are compiled for. A GPU's Lane must fit in one thread's registers.
 inline constexpr int cpu_lane_fixed_limit = 4;
 inline constexpr int cpu_lane_limit = 64;
-inline constexpr int cuda_team_limit = 32;
+inline constexpr int cuda_eigh_team_limit = 32;
+inline constexpr int cuda_linear_team_limit = 128;
+constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
+constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 4 : 8; }
 
-/// What fits in one GPU thread's registers.
-constexpr int cuda_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
-
-struct RouteKey {
-  Operation operation;
-  Context::Kind context;
-  ElementType type;
-  Index n;
-  Index batch;
-  bool vectors;
-};
+constexpr bool has_columns(Operation operation) {
+  using enum Operation;
+  return operation == solve || operation == lu_solve || operation >= cho_solve;
+}
 
 std::string_view name_of(Route route);
+std::string_view name_of(Operation operation);
+
+/// In words, without the batch.
+std::string describe(const Problem& problem);
 
 /// The routes that can solve the problem, whatever its batch.
-std::vector<Route> possible_routes(const RouteKey& key);
+std::vector<Route> possible_routes(const Context& context, const Problem& problem);
 
 /// The table's choice, or the route named `forced`. Throws if that one, or every one, cannot solve the problem.
-Route choose_route(const RouteKey& key, std::string_view forced);
+Route choose_route(const Context& context, const Problem& problem, std::string_view forced);
 
 }  // namespace shoal::detail

@@ -10,6 +10,9 @@ namespace shoal::detail {
 
 inline constexpr std::size_t workspace_alignment = 256;
 
+/// Far beyond any memory, and small enough that sums of sizes and offsets cannot overflow.
+inline constexpr double max_extent = 0x1p56;
+
 constexpr std::size_t aligned_size(std::size_t bytes) {
   return (bytes + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
 }

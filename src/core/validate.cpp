@@ -3,37 +3,65 @@
 #include <algorithm>
 #include <cmath>
 #include <ostream>
+#include <vector>
 
 #include "core/backend.hpp"
-#include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/overlap.hpp"
+#include "core/signature.hpp"
 
 namespace shoal::detail {
 namespace {
 
-/// Far beyond any memory, and small enough that sums of sizes and offsets cannot overflow.
-constexpr double max_extent = 0x1p56;
+using Kind = Operand::Kind;
 
-/// Prints as a tuple.
-struct Axes {
-  std::span<const Index> leading;
-  std::span<const Index> trailing = {};
+/// All of a strided operand, or one entry of a field.
+struct Piece {
+  const Operand* operand;
+  std::intptr_t pointer;
+  Index row = 0;
+  Index col = 0;
+
+  [[nodiscard]] Array array() const {
+    Array array{pointer + operand->origin * size_of(operand->type), operand->type};
+    std::for_each_n(operand->axes, operand->rank, [&](Operand::Axis axis) { array.add(axis); });
+    if (operand->kind == Kind::strided) {
+      array.add({operand->rows, operand->row_stride});
+      array.add({operand->cols, operand->col_stride});
+    }
+    return array;
+  }
 };
 
-std::ostream& operator<<(std::ostream& out, Axes axes) {
-  const char* separator = "";
-  out << '(';
-  for (const auto part : {axes.leading, axes.trailing}) {
-    for (const Index extent : part) {
-      out << separator << extent;
-      separator = ", ";
+std::ostream& operator<<(std::ostream& out, const Piece& piece) {
+  out << piece.operand->name;
+  if (piece.operand->kind == Kind::field) {
+    out << '[' << piece.row << ']';
+    if (piece.operand->item_rank == 2) {
+      out << '[' << piece.col << ']';
     }
+  }
+  return out;
+}
+
+/// Prints as a tuple, slowest batch axis first.
+struct Strides {
+  const Operand* operand;
+};
+
+std::ostream& operator<<(std::ostream& out, Strides strides) {
+  const Operand& x = *strides.operand;
+  for (int axis = x.rank - 1; axis >= 0; --axis) {
+    out << (axis == x.rank - 1 ? "(" : ", ") << x.axes[axis].stride;
+  }
+  for (int axis = 0; x.kind != Kind::field && axis < x.item_rank; ++axis) {
+    out << ", " << (axis == 0 ? x.row_stride : x.col_stride);
   }
   return out << ')';
 }
 
-void require_reachable(const Context& context, std::string_view name, const void* data) {
+template <class Name>
+void require_reachable(const Context& context, const Name& name, const void* data) {
   const bool on_gpu = context.kind() == Context::Kind::cuda;
   const CudaBackend* cuda = on_gpu ? &cuda_backend() : cuda_backend_in_use();
   if (cuda == nullptr) {
@@ -50,92 +78,148 @@ void require_reachable(const Context& context, std::string_view name, const void
   }
 }
 
-void require_addressable(const Context& context, const Argument& argument) {
-  const auto& [name, array, written] = argument;
-  if (array.empty()) {
-    return;
+void require_sound_strides(const Operand& x) {
+  Array array = Piece{&x, 0}.array();
+  if (x.kind == Kind::pointers) {
+    array = {0, x.type, 2, {{{x.rows, x.row_stride}, {x.cols, x.col_stride}}}};
   }
   double span = 0;
-  for (std::size_t i = 0; i < array.shape.size(); ++i) {
-    span += static_cast<double>(array.shape[i] - 1) * std::abs(static_cast<double>(array.strides[i]));
+  for (const Operand::Axis axis : std::span(array.axes).first(array.rank)) {
+    span += static_cast<double>(axis.extent - 1) * std::abs(static_cast<double>(axis.stride));
   }
-  require(span < max_extent / 16, name, " has strides ", Axes{array.strides}, ", which reach beyond any memory");
-  require(array.data != nullptr, name, " is a null pointer, expected data of shape ", Axes{array.shape});
-  const Index alignment = size_of(real_type(array.type));
-  require(reinterpret_cast<std::intptr_t>(array.data) % alignment == 0, name, " is at address ", array.data,
-          ", expected a multiple of ", alignment);
-  require(!written || !may_overlap_itself(array), name, " has shape ", Axes{array.shape}, " and strides ",
-          Axes{array.strides}, ", so it overlaps itself; expected an output with distinct elements");
-  require_reachable(context, name, array.data);
+  require(span < max_extent / 16, x.name, " has strides ", Strides{&x}, ", which reach beyond any memory");
+  require(!x.written || !may_overlap_itself(array), x.name, " has shape ", shape_of(x), " and strides ", Strides{&x},
+          ", so it overlaps itself; expected an output with distinct elements");
 }
 
-void require_apart(const Argument& first, const Argument& second) {
-  require(!(first.written || second.written) || !overlaps(first.array, second.array), first.name, " overlaps ",
-          second.name, ", expected separate memory");
+void require_addressable(const Context& context, const Piece& piece) {
+  require(piece.pointer != 0, piece, " is a null pointer");
+  const void* const pointer = &Operand::element<const std::byte>(piece.pointer);
+  const Index alignment = size_of(real_type(piece.operand->type));
+  require(piece.pointer % alignment == 0, piece, " is at address ", pointer, ", expected a multiple of ", alignment);
+  require_reachable(context, piece, pointer);
 }
 
-}  // namespace
-
-void require_scalar_type(std::string_view name, ElementType type) {
-  if (type == ElementType::int32) {
-    fail(ErrorCode::wrong_type, name, " has type ", name_of(type),
-         ", expected float32, float64, complex64 or complex128");
-  }
+void require_apart(const Piece& first, const Piece& second) {
+  require(!(first.operand->written || second.operand->written) || !overlaps(first.array(), second.array()), first,
+          " overlaps ", second, ", expected separate memory");
 }
 
-Index count_square_matrices(std::string_view name, const Array& array) {
-  const auto shape = array.shape;
-  require(shape.size() >= 2 && shape.back() == shape[shape.size() - 2], name, " has shape ", Axes{shape},
-          ", expected square matrices in the last two axes");
-  require(shape.size() <= max_rank, name, " has ", shape.size(), " axes, expected at most ", max_rank);
-  require(std::ranges::min(shape) >= 0, name, " has shape ", Axes{shape}, ", expected no negative size");
-  Index count = 1;
-  for (const Index extent : shape.first(shape.size() - 2)) {
-    require(static_cast<double>(count) * static_cast<double>(extent) < max_extent, name, " has shape ", Axes{shape},
-            ", which is more matrices than any memory holds");
-    count *= extent;
-  }
-  return count;
-}
-
-void require_form(std::string_view name, const Array& array, ElementType type, std::span<const Index> batch_shape,
-                  std::initializer_list<Index> item_shape) {
-  if (array.type != type) {
-    fail(ErrorCode::wrong_type, name, " has type ", name_of(array.type), ", expected ", name_of(type));
-  }
-  require(array.shape.size() == batch_shape.size() + item_shape.size() &&
-              std::ranges::equal(array.shape.first(batch_shape.size()), batch_shape) &&
-              std::ranges::equal(array.shape.last(item_shape.size()), item_shape),
-          name, " has shape ", Axes{array.shape}, ", expected ", Axes{batch_shape, item_shape});
-}
-
-void require_usable_memory(const Context& context, std::span<const Argument> arguments) {
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    require_addressable(context, arguments[i]);
-    for (const Argument& earlier : arguments.first(i)) {
-      require_apart(arguments[i], earlier);
+/// Calls `f(piece)` for each entry in the region of a field with a host table.
+template <class F>
+void for_each_entry(const Operand& x, F f) {
+  for (int row = 0; row < x.rows; ++row) {
+    for (int col = 0; col < x.cols; ++col) {
+      if (x.region.contains(row, col)) {
+        f(Piece{&x, x.entry<std::byte>(row, col), row, col});
+      }
     }
   }
 }
 
+bool is_same_view(const Context& context, const Operand& input, const Operand& output) {
+  const auto same_axis = [](Operand::Axis x, Operand::Axis y) {
+    return x.extent == y.extent && (x.extent == 1 || x.stride == y.stride);
+  };
+  bool same = input.kind == output.kind && input.type == output.type && input.origin == output.origin &&
+              std::ranges::equal(std::span(input.axes, input.rank), std::span(output.axes, output.rank), same_axis) &&
+              same_axis({input.rows, input.row_stride}, {output.rows, output.row_stride}) &&
+              same_axis({input.cols, input.col_stride}, {output.cols, output.col_stride});
+  if (same && input.data != output.data) {
+    same = has_host_table(context, input) && has_host_table(context, output);
+    if (same) {
+      for_each_entry(
+          input, [&](const Piece& piece) { same &= piece.pointer == output.entry<std::byte>(piece.row, piece.col); });
+    }
+  }
+  return same;
+}
+
+/// A field may have thousands of entries, too many to compare in pairs. So in the order of their addresses each meets
+/// the last one that is written, and one that is written also meets the one before it.
+void require_entries_apart(std::vector<Piece>& entries) {
+  std::ranges::stable_sort(entries, {}, &Piece::pointer);
+  const Piece* last_written = nullptr;
+  const Piece* last = nullptr;
+  for (const Piece& entry : entries) {
+    if (last_written != nullptr) {
+      require_apart(entry, *last_written);
+    }
+    if (last != last_written) {
+      require_apart(entry, *last);
+    }
+    last = &entry;
+    last_written = entry.operand->written ? last : last_written;
+  }
+}
+
+}  // namespace
+
+bool has_host_table(const Context& context, const Operand& operand) {
+  if (operand.kind != Kind::field) {
+    return false;
+  }
+  const CudaBackend* cuda = context.kind() == Context::Kind::cuda ? &cuda_backend() : cuda_backend_in_use();
+  return cuda == nullptr || cuda->locate(operand.data).kind != MemoryLocation::Kind::device;
+}
+
 std::size_t with_alignment_slack(std::size_t bytes) { return bytes == 0 ? 0 : bytes + workspace_alignment; }
 
-std::byte* usable_workspace(const Context& context, std::span<std::byte> workspace, std::size_t needed,
-                            std::span<const Argument> arguments) {
+std::span<std::byte> usable_workspace(const Context& context, std::span<std::byte> workspace, std::size_t needed) {
   if (needed == 0) {
-    return nullptr;
+    return {};
   }
   const std::size_t given = workspace.data() != nullptr ? workspace.size() : 0;
   require(given >= with_alignment_slack(needed), "workspace has ", given, " bytes, expected ",
           with_alignment_slack(needed));
   require_reachable(context, "workspace", workspace.data());
   const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
-  std::byte* const start = workspace.data() + (aligned_size(address) - address);
-  const FixedArray<1> words{start, ElementType::int32, {divide_up(static_cast<Index>(needed), 4)}, {1}};
-  for (const Argument& argument : arguments) {
-    require_apart({"workspace", words.array(), true}, argument);
+  return workspace.subspan(aligned_size(address) - address, needed);
+}
+
+void require_usable_memory(const Context& context, Call& call, std::span<std::byte> workspace) {
+  const Operand* replaceable = nullptr;
+  const Operand* replaced = nullptr;
+  for_each_operand(call, [&](const Operand& x) {
+    require(x.data != nullptr, x.name, " is a null pointer, expected data of shape ", shape_of(x));
+    require_sound_strides(x);
+    replaceable = x.replaceable ? &x : replaceable;
+    if (x.written && replaceable != nullptr && is_same_view(context, *replaceable, x)) {
+      replaced = replaceable;
+    }
+  });
+
+  std::vector<Piece> wholes;
+  std::vector<Piece> entries;
+  for_each_operand(call, [&](const Operand& x) {
+    if (&x == replaced) {
+      return;
+    }
+    if (x.kind == Kind::strided) {
+      require_addressable(context, wholes.emplace_back(Piece{&x, reinterpret_cast<std::intptr_t>(x.data)}));
+    } else if (has_host_table(context, x)) {
+      for_each_entry(x, [&](const Piece& piece) { require_addressable(context, entries.emplace_back(piece)); });
+    } else {
+      require_reachable(context, std::string("the table of ") + x.name, x.data);
+    }
+  });
+  const Operand words{.name = "workspace",
+                      .kind = Kind::strided,
+                      .type = ElementType::int32,
+                      .rows = divide_up(std::ssize(workspace), 4),
+                      .cols = 1,
+                      .row_stride = 1,
+                      .written = true};
+  wholes.push_back({&words, reinterpret_cast<std::intptr_t>(workspace.data())});
+
+  for (std::size_t i = 0; i < wholes.size(); ++i) {
+    for (const auto others : {std::span(wholes).first(i), std::span(entries)}) {
+      for (const Piece& other : others) {
+        require_apart(wholes[i], other);
+      }
+    }
   }
-  return start;
+  require_entries_apart(entries);
 }
 
 }  // namespace shoal::detail

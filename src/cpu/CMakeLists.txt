@@ -1,6 +1,6 @@
 find_package(xsimd REQUIRED)
 
-target_sources(shoal PRIVATE backend.cpp eigh_lane_solver.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp)
+target_sources(shoal PRIVATE backend.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp product_blas.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -19,7 +19,7 @@ endif()
 foreach(set IN LISTS instruction_sets)
   foreach(type IN LISTS shoal_element_types)
     set(kernels shoal_${set}_${type})
-    add_library(${kernels} OBJECT eigh_lane.cpp)
+    add_library(${kernels} OBJECT eigh_lane.cpp linear_lane.cpp product_lane.cpp)
     target_compile_definitions(${kernels} PRIVATE SHOAL_ISA=${set} SHOAL_TYPE=${type})
     target_compile_options(${kernels} PRIVATE ${${set}_flags} ${pack_flags})
     target_link_libraries(${kernels} PRIVATE shoal_options xsimd)

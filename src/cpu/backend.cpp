@@ -3,12 +3,51 @@
 #include <new>
 
 #include "core/fail.hpp"
-#include "cpu/eigh.hpp"
+#include "core/host_copy.hpp"
+#include "cpu/batch_split.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/vendor_solvers.hpp"
 
 namespace shoal::detail {
 namespace {
+
+template <class Specific>
+class LaneSolver final : public Solver {
+ public:
+  LaneSolver(const Problem& problem, bool fixed_size, int threads)
+      : kernel_(with_number(problem.type,
+                            [&]<class S>(S) {
+                              return with_instruction_set([&]<InstructionSet Set>() {
+                                return lane_kernel<Specific, Set, S>(problem, fixed_size);
+                              });
+                            })),
+        split_(problem, kernel_.width, kernel_.scratch_bytes, threads) {}
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return split_.workspace_bytes(); }
+
+  void run(const Call& call, std::byte* workspace, CUstream_st* /*stream*/) const override {
+    const auto& specific = std::get<Specific>(call);
+    split_.run(specific.a.batch, workspace,
+               [&](Index begin, Index end, std::byte* scratch) { kernel_.run(specific, begin, end, scratch); });
+  }
+
+ private:
+  LaneKernel<Specific> kernel_;
+  BatchSplit split_;
+};
+
+class Copier final : public Solver {
+ public:
+  explicit Copier(int threads) : threads_(threads) {}
+
+  void run(const Call& call, std::byte* /*workspace*/, CUstream_st* /*stream*/) const override {
+    copy_on_host(std::get<ProductCall>(call).a, std::get<ProductCall>(call).c, threads_);
+  }
+
+ private:
+  int threads_;
+};
 
 class CpuBackend final : public Backend {
  public:
@@ -22,9 +61,9 @@ class CpuBackend final : public Backend {
 
   void release(const Context& /*context*/, std::byte* memory) const noexcept override { delete[] memory; }
 
-  void mark_ok(const Context& /*context*/, StatusView status) const override {
-    for (Index b = 0; b < status.batch; ++b) {
-      status(b) = Status::ok;
+  void fill(const Context& /*context*/, const Operand& output, int value) const override {
+    for (Index b = 0; b < output.batch; ++b) {
+      store_integer(output, b, value);
     }
   }
 
@@ -34,12 +73,20 @@ class CpuBackend final : public Backend {
     info.lapack = lapack::describe();
   }
 
-  [[nodiscard]] std::unique_ptr<EighSolver> eigh(const Context& context, const EighProblem& problem,
-                                                 Route route) const override {
-    if (route == Route::cpu_lane_fixed || route == Route::cpu_lane) {
-      return make_lane_eigh(problem, route == Route::cpu_lane_fixed, context.threads());
+  [[nodiscard]] std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
+                                               Route route) const override {
+    const int threads = context.threads();
+    if (route == Route::cpu_copy) {
+      return std::make_unique<Copier>(threads);
     }
-    return make_lapack_eigh(problem, route == Route::lapack_threaded, context.threads());
+    return with_call_type(
+        problem.operation, [&]<class Specific>(std::type_identity<Specific>) -> std::unique_ptr<Solver> {
+          if (route == Route::cpu_lane_fixed || route == Route::cpu_lane) {
+            return std::make_unique<LaneSolver<Specific>>(problem, route == Route::cpu_lane_fixed, threads);
+          }
+          return make_vendor_solver<Specific>(problem, route == Route::lapack_threaded || route == Route::blas_threaded,
+                                              threads);
+        });
   }
 };
 

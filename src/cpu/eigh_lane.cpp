@@ -11,48 +11,24 @@ namespace {
 
 using S = NumberFor<ElementType::SHOAL_TYPE>;
 using R = algo::LaneOf<S>;
-using Call = TypedEighCall<S>;
-
-template <class L>
-SHOAL_INLINE void store_status(StatusView status, Index begin, int count, algo::Outcome<L> outcome) {
-  if (status.data == nullptr) {
-    return;
-  }
-  Status* const to = status.data + begin * status.stride;
-  if (count == L::width && status.stride == 1 && !any(!(outcome.finite && outcome.converged))) {
-    static_assert(Status::ok == Status{0});
-    std::memset(to, 0, L::width * sizeof(Status));
-    return;
-  }
-  R finite[L::width];
-  R converged[L::width];
-  store_lanes(select(outcome.finite, L(1), L(0)), L::width, finite, 1);
-  store_lanes(select(outcome.converged, L(1), L(0)), L::width, converged, 1);
-  for (int lane = 0; lane < count; ++lane) {
-    to[lane * status.stride] = algo::status_of(finite[lane] != 0, converged[lane] != 0);
-  }
-}
 
 /// Entries of the ports' tables: for the input, the vectors and the values.
 constexpr std::size_t table_size(int n) { return MatrixPort<Pack<R>, S>::table_size(n, 2 * n + 1); }
 
 /// Load, `solve`, store, for each Lane's worth of matrices.
 template <class L, class Rotations, class Solve>
-SHOAL_INLINE void for_each_pack(const Call& call, algo::SquareRef<Packed<S, L>> a, L* values, std::uint16_t* tables,
-                                Rotations rotations, Solve solve) {
-  const VectorView<R> w = call.values;
+SHOAL_INLINE void for_each_pack(const EighCall& call, Index first, Index end, algo::SquareRef<Packed<S, L>> a,
+                                L* values, std::uint16_t* tables, Rotations rotations, Solve solve) {
   const std::size_t matrix_table = MatrixPort<L, S>::table_size(a.n, a.n);
-  const MatrixPort<L, const S> input(call.a, a.data, a.pitch, tables);
+  const MatrixPort<L, S> input(call.a, a.data, a.pitch, tables);
   const MatrixPort<L, S> vectors_output(call.vectors, a.data + call.first * a.pitch, a.pitch, tables + matrix_table);
-  const MatrixPort<L, R> values_output({w.data, w.batch, 1, w.size, w.batch_stride, w.size, w.stride},
-                                       values + call.first, 1, tables + 2 * matrix_table);
-  for (Index begin = 0; begin < call.a.batch; begin += L::width) {
-    const Index left = call.a.batch - begin;
-    const int count = left < L::width ? static_cast<int>(left) : L::width;
-    input.load_lower(begin, count);
+  const MatrixPort<L, R> values_output(call.values, values + call.first, 1, tables + 2 * matrix_table);
+  for (Index begin = first; begin < end; begin += L::width) {
+    const Members members{begin, clipped(end, begin, L::width)};
+    input.load(members);
     const Lines next_input = input.lines(begin + L::width);
     const algo::Outcome<L> outcome =
-        call.vectors.cols > 0
+        call.vectors.present()
             ? solve(Prefetching<Rotations, S>{rotations, next_input, vectors_output.lines(begin)})
             : solve(Prefetching<algo::DiscardedRotations, S>{{}, next_input, values_output.lines(begin)});
     for (int j = 0; algo::is_complex<S> && call.conjugate && j < call.vectors.cols; ++j) {
@@ -61,23 +37,27 @@ SHOAL_INLINE void for_each_pack(const Call& call, algo::SquareRef<Packed<S, L>> 
         entry = algo::conj(entry);
       }
     }
-    values_output.store(begin, count);
-    vectors_output.store(begin, count);
-    store_status(call.status, begin, count, outcome);
+    values_output.store(members);
+    vectors_output.store(members);
+    finish_members(call.status, members, outcome, [&](Index b, Status status) {
+      if (call.status.present()) {
+        call.status.at<Status>(b) = status;
+      }
+    });
   }
 }
 
 template <class L, int N>
-void solve_fixed(const Call& call, std::byte* /*scratch*/) {
+void solve_fixed(const EighCall& call, Index begin, Index end, std::byte* /*scratch*/) {
   algo::Square<Packed<S, L>, N> a;
   L values[N];
   std::uint16_t tables[table_size(N)];
-  for_each_pack(call, a.ref(), values, tables, algo::ImmediateRotations<Packed<S, L>>{a.ref()},
-                [&](auto rotations) __attribute__((always_inline)) { return algo::eigh(a, values, rotations); });
+  for_each_pack(call, begin, end, a.ref(), values, tables, algo::ImmediateRotations<Packed<S, L>>{a.ref()},
+                [&](auto rotations) SHOAL_INLINE_LAMBDA { return algo::eigh(a, values, rotations); });
 }
 
 template <class L, int N = cpu_lane_fixed_limit>
-LaneEighKernel<S> fixed_kernel(int n) {
+LaneKernel<EighCall> fixed_kernel(int n) {
   if constexpr (N > 1) {
     if (n < N) {
       return fixed_kernel<L, N - 1>(n);
@@ -86,11 +66,8 @@ LaneEighKernel<S> fixed_kernel(int n) {
   return {L::width, 0, solve_fixed<L, N>};
 }
 
-/// Odd, or the entries of a row would compete for a few sets of the cache.
-constexpr int pitch_for(int n) { return n | 1; }
-
 template <class L>
-void solve_any_size(const Call& call, std::byte* scratch) {
+void solve_any_size(const EighCall& call, Index begin, Index end, std::byte* scratch) {
   using Number = Packed<S, L>;
   using Rotations = DeferredRotations<Number>;
   const int n = static_cast<int>(call.a.rows);
@@ -99,13 +76,12 @@ void solve_any_size(const Call& call, std::byte* scratch) {
   L* const couplings = values + n;
   auto* const work = reinterpret_cast<Number*>(couplings + n);
   const algo::SquareRef<Number> a{work + n, n, pitch_for(n)};
-  for_each_pack(call, a, values, reinterpret_cast<std::uint16_t*>(&a(0, n)), Rotations(a, log),
-                [&](auto rotations)
-                    __attribute__((always_inline)) { return algo::eigh(a, values, couplings, work, rotations); });
+  for_each_pack(call, begin, end, a, values, reinterpret_cast<std::uint16_t*>(&a(0, n)), Rotations(a, log),
+                [&](auto rotations) SHOAL_INLINE_LAMBDA { return algo::eigh(a, values, couplings, work, rotations); });
 }
 
 template <class L>
-LaneEighKernel<S> any_size_kernel(int n) {
+LaneKernel<EighCall> any_size_kernel(int n) {
   using Number = Packed<S, L>;
   const std::size_t bytes = sizeof(typename DeferredRotations<Number>::Log) +
                             n * (2 * sizeof(L) + (1 + pitch_for(n)) * sizeof(Number)) +
@@ -117,9 +93,11 @@ LaneEighKernel<S> any_size_kernel(int n) {
 }  // namespace SHOAL_ISA
 
 template <>
-LaneEighKernel<SHOAL_ISA::S> lane_eigh_kernel<InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(int n, bool fixed_size) {
+LaneKernel<EighCall> lane_kernel<EighCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem,
+                                                                                    bool fixed_size) {
   using namespace SHOAL_ISA;
   using L = Twin<Pack<R>>;
+  const auto n = static_cast<int>(problem.n);
   return fixed_size ? fixed_kernel<L>(n) : any_size_kernel<L>(n);
 }
 

@@ -1,10 +1,8 @@
 // eigh by LAPACK, a matrix at a time, inside the same screening, scaling and signs as Shoal's own kernels.
 #include <climits>
-#include <optional>
 
-#include "cpu/batch_split.hpp"
-#include "cpu/eigh.hpp"
-#include "cpu/lapack.hpp"
+#include "cpu/member_io.hpp"
+#include "cpu/vendor_solvers.hpp"
 #include "shoal/algo/lane/eigh.hpp"
 
 namespace shoal::detail {
@@ -53,75 +51,51 @@ class Scratch {
 };
 
 template <algo::Number S>
-class LapackEigh final : public EighSolver {
+class LapackEigh {
   using R = algo::LaneOf<S>;
 
  public:
-  LapackEigh(const EighProblem& problem, bool lapack_threads, int threads)
-      : n_(static_cast<int>(problem.n)),
-        vectors_(problem.vectors),
-        lapack_threads_(lapack_threads && threads > 1),
-        scratch_(n_, vectors_),
-        split_(problem.batch, problem.n, 1, scratch_.bytes(), lapack_threads ? 1 : threads) {}
+  explicit LapackEigh(const Problem& problem)
+      : n_(static_cast<int>(problem.n)), vectors_(problem.operation == Operation::eigh), scratch_(n_, vectors_) {}
 
-  [[nodiscard]] std::size_t workspace_bytes() const override { return split_.workspace_bytes(); }
+  [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.bytes(); }
 
-  void run(const EighCall& call, std::byte* workspace, CUstream_st* /*stream*/) const override {
-    std::optional<lapack::SingleThreaded> single_threaded;
-    if (!lapack_threads_ || fork_depth() > 0) {
-      single_threaded.emplace();
-    }
-    split_.run(call.a.batch, workspace, [&](Index begin, Index count, std::byte* scratch) {
-      for (Index b = begin; b < begin + count; ++b) {
-        solve(typed_slice<S>(call, b, 1), scratch);
-      }
-    });
-  }
-
- private:
-  void solve(const TypedEighCall<S>& call, std::byte* scratch) const {
+  void run(const EighCall& call, Index b, std::byte* scratch) const {
     const algo::SquareRef<S> a{scratch_.matrix(scratch), n_, n_};
     R* const values = scratch_.values(scratch);
-    for (int j = 0; j < n_; ++j) {
-      for (int i = j; i < n_; ++i) {
-        a(i, j) = call.a(0, i, j);
-      }
-    }
+    load_member(call.a, b, Patch::whole(call.a), a.data, n_);
     const auto scaling = algo::scale_hermitian(a);
     const bool solved = scaling.finite && lapack::heevd(vectors_, n_, a.data, values, scratch_.work(scratch)) == 0;
 
-    for (Index j = 0; j < call.values.size; ++j) {
-      call.values(0, j) = solved ? values[call.first + j] * scaling.up : algo::not_a_number<R>();
+    for (Index j = 0; j < call.values.rows; ++j) {
+      call.values.at<R>(b, j) = solved ? values[call.first + j] * scaling.up : algo::not_a_number<R>();
     }
+    S* const kept = a.data + call.first * n_;
     for (Index j = 0; j < call.vectors.cols; ++j) {
-      S* const column = &a(0, static_cast<int>(call.first + j));
       if (solved) {
-        algo::normalise_phase(column, n_, 1);
+        algo::normalise_phase(kept + j * n_, n_, 1);
       } else {
-        std::fill_n(column, n_, algo::not_a_number<S>());
-      }
-      for (int i = 0; i < n_; ++i) {
-        call.vectors(0, i, j) = call.conjugate ? algo::conj(column[i]) : column[i];
+        std::fill_n(kept + j * n_, n_, algo::not_a_number<S>());
       }
     }
-    if (call.status.data != nullptr) {
-      call.status(0) = algo::status_of(scaling.finite, solved);
+    for_each_element<S>(call.vectors, b, Patch::whole(call.vectors), kept, n_,
+                        [&](S& element, S found) { element = call.conjugate ? algo::conj(found) : found; });
+    if (call.status.present()) {
+      call.status.at<Status>(b) = algo::status_of<R>({scaling.finite, solved, Status::no_convergence});
     }
   }
 
+ private:
   int n_;
   bool vectors_;
-  bool lapack_threads_;
   Scratch<S> scratch_;
-  BatchSplit split_;
 };
 
 }  // namespace
 
-std::unique_ptr<EighSolver> make_lapack_eigh(const EighProblem& problem, bool lapack_threads, int threads) {
-  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<EighSolver> {
-    return std::make_unique<LapackEigh<S>>(problem, lapack_threads, threads);
-  });
+template <>
+std::unique_ptr<Solver> make_vendor_solver<EighCall>(const Problem& problem, bool vendor_threads, int threads) {
+  return make_one_by_one<EighCall, LapackEigh>(problem, vendor_threads, threads);
 }
 
 }  // namespace shoal::detail

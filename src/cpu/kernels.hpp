@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <string_view>
 
-#include "core/eigh_call.hpp"
+#include "core/call.hpp"
 
 namespace shoal::detail {
 
-template <algo::Number S>
-struct LaneEighKernel {
-  int width;  ///< How many matrices it solves at once.
+template <class Specific>
+struct LaneKernel {
+  int width;  ///< How many members it takes at once.
   std::size_t scratch_bytes;
-  void (*run)(const TypedEighCall<S>& call, std::byte* scratch);
+  void (*run)(const Specific& call, Index begin, Index end, std::byte* scratch);
 };
 
 enum class InstructionSet { baseline, avx2, avx512 };
@@ -22,9 +22,9 @@ std::string_view name_of(InstructionSet set);
 /// The best that this processor has, or the one that SHOAL_ISA names.
 InstructionSet instruction_set();
 
-/// Defined by eigh_lane.cpp, which is compiled once for each instruction set and scalar type.
-template <InstructionSet Set, algo::Number S>
-LaneEighKernel<S> lane_eigh_kernel(int n, bool fixed_size);
+/// Defined for each kind of call by a file named *_lane.cpp, which is compiled for each instruction set and type.
+template <class Specific, InstructionSet Set, algo::Number S>
+LaneKernel<Specific> lane_kernel(const Problem& problem, bool fixed_size);
 
 /// Calls `f.template operator()<Set>()` for the instruction set in use.
 template <class F>

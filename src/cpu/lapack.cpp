@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <mutex>
 
@@ -22,6 +23,22 @@ void cheevd_(const char* job, const char* triangle, const int* n, Complex<float>
 void zheevd_(const char* job, const char* triangle, const int* n, Complex<double>* a, const int* lda, double* w,
              Complex<double>* work, const int* lwork, double* rwork, const int* lrwork, int* iwork, const int* liwork,
              int* info, std::size_t, std::size_t);
+using Size = const int*;
+using Getrf = void(Size m, Size n, void* a, Size lda, int* pivots, int* info);
+using Potrf = void(const char* triangle, Size n, void* a, Size lda, int* info, std::size_t);
+using Trsm = void(const char* side, const char* triangle, const char* transform, const char* diagonal, Size m, Size n,
+                  const void* alpha, const void* a, Size lda, void* b, Size ldb, std::size_t, std::size_t, std::size_t,
+                  std::size_t);
+using Trsv = void(const char* triangle, const char* transform, const char* diagonal, Size n, const void* a, Size lda,
+                  void* x, Size step, std::size_t, std::size_t, std::size_t);
+using Gemm = void(const char* transform_a, const char* transform_b, Size m, Size n, Size k, const void* alpha,
+                  const void* a, Size lda, const void* b, Size ldb, const void* beta, void* c, Size ldc, std::size_t,
+                  std::size_t);
+Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
+Trsv strsv_, dtrsv_, ctrsv_, ztrsv_;
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
 void ilaver_(int* major, int* minor, int* patch);
 }
 // NOLINTEND(readability-identifier-naming)
@@ -87,7 +104,49 @@ auto* by_precision(Single* for_float, Double* for_double) {
   }
 }
 
+template <algo::Number S, class Routine>
+Routine* by_type(Routine* s, Routine* d, Routine* c, Routine* z) {
+  return algo::is_complex<S> ? by_precision<algo::LaneOf<S>>(c, z) : by_precision<algo::LaneOf<S>>(s, d);
+}
+
 }  // namespace
+
+template <algo::Number S>
+void getrf(int n, Matrix<S> a, int* pivots) {
+  int info = 0;
+  by_type<S>(sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&n, &n, a.data, &a.pitch, pivots, &info);
+  for (int k = 0; k < n; ++k) {
+    pivots[k] = std::clamp(pivots[k] - 1, k, n - 1);  // Among NaNs, the search for a pivot may return anything.
+  }
+}
+
+template <algo::Number S>
+int potrf(int n, Matrix<S> a) {
+  int info = 0;
+  by_type<S>(spotrf_, dpotrf_, cpotrf_, zpotrf_)("L", &n, a.data, &a.pitch, &info, 1);
+  return info;
+}
+
+template <algo::Number S>
+void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x) {
+  const char* const triangle = lower ? "L" : "U";
+  const char* const diagonal = unit ? "U" : "N";
+  const S one = algo::one<S>();
+  if (columns == 1) {
+    by_type<S>(strsv_, dtrsv_, ctrsv_, ztrsv_)(triangle, "N", diagonal, &n, a.data, &a.pitch, x.data, &columns, 1, 1,
+                                               1);
+  } else {
+    by_type<S>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", triangle, "N", diagonal, &n, &columns, &one, a.data, &a.pitch,
+                                               x.data, &x.pitch, 1, 1, 1, 1);
+  }
+}
+
+template <algo::Number S>
+void gemm(char transform_a, char transform_b, int rows, int cols, int inner, S alpha, Matrix<S> a, Matrix<S> b, S beta,
+          Matrix<S> c) {
+  by_type<S>(sgemm_, dgemm_, cgemm_, zgemm_)(&transform_a, &transform_b, &rows, &cols, &inner, &alpha, a.data, &a.pitch,
+                                             b.data, &b.pitch, &beta, c.data, &c.pitch, 1, 1);
+}
 
 template <algo::Number S>
 int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work) {
@@ -104,10 +163,18 @@ int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>
   return info;
 }
 
-template int heevd(bool, int, float*, float*, const HeevdWork<float>&);
-template int heevd(bool, int, double*, double*, const HeevdWork<double>&);
-template int heevd(bool, int, Complex<float>*, float*, const HeevdWork<Complex<float>>&);
-template int heevd(bool, int, Complex<double>*, double*, const HeevdWork<Complex<double>>&);
+// NOLINTBEGIN(bugprone-macro-parentheses): S is a type.
+#define SHOAL_INSTANTIATE(S)                                                \
+  template int heevd(bool, int, S*, algo::LaneOf<S>*, const HeevdWork<S>&); \
+  template void getrf(int, Matrix<S>, int*);                                \
+  template int potrf(int, Matrix<S>);                                       \
+  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>);           \
+  template void gemm(char, char, int, int, int, S, Matrix<S>, Matrix<S>, S, Matrix<S>)
+// NOLINTEND(bugprone-macro-parentheses)
+SHOAL_INSTANTIATE(float);
+SHOAL_INSTANTIATE(double);
+SHOAL_INSTANTIATE(Complex<float>);
+SHOAL_INSTANTIATE(Complex<double>);
 
 SingleThreaded::SingleThreaded() { thread_setting().hold(); }
 

@@ -1,4 +1,4 @@
-// The LAPACK routines that Shoal calls, and control of their threads.
+// The BLAS and LAPACK routines that Shoal calls, and control of their threads.
 #pragma once
 
 #include <string>
@@ -21,6 +21,30 @@ struct HeevdWork {
 /// Divide and conquer on the lower triangle of the dense column-major `a`. Returns LAPACK's `info`.
 template <algo::Number S>
 int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
+
+/// Column-major, with this many elements from one column to the next.
+template <class S>
+struct Matrix {
+  S* data;
+  int pitch;
+};
+
+/// Pivots count from zero. Elimination goes on past a zero pivot.
+template <algo::Number S>
+void getrf(int n, Matrix<S> a, int* pivots);
+
+/// In the lower triangle. Returns LAPACK's `info`.
+template <algo::Number S>
+int potrf(int n, Matrix<S> a);
+
+/// x <- A^-1 x, for a triangle of `a`.
+template <algo::Number S>
+void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x);
+
+/// `transform_a` and `transform_b` are 'N', 'T' or 'C'.
+template <algo::Number S>
+void gemm(char transform_a, char transform_b, int rows, int cols, int inner, S alpha, Matrix<S> a, Matrix<S> b, S beta,
+          Matrix<S> c);
 
 /// While any of these exists, OpenBLAS and MKL run each call on the calling thread alone. Their setting is the
 /// process's, and is restored when the last one goes.

@@ -1,85 +1,93 @@
-// Moves a Lane's worth of matrices at a time between a view and a column-major matrix of Lanes.
+// Moves a Lane's worth of members at a time between an operand and a column-major matrix of Lanes.
 #pragma once
 
 #include "cpu/prefetch.hpp"
 #include "cpu/transposed_io.hpp"
-#include "shoal/view.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
 
-/// T is a real or complex number, const for an input.
+/// Odd, or the entries of a row would compete for a few sets of the cache.
+constexpr int pitch_for(int rows) { return rows | 1; }
+
+/// T is a real or complex number. An operand that is absent is neither read nor written.
 template <algo::Lane L, class T>
 class MatrixPort {
-  using S = std::remove_const_t<T>;
-  using R = algo::Real<L>;
-  static constexpr int parts = algo::is_complex<S> ? 2 : 1;
+  static constexpr int parts = algo::is_complex<T> ? 2 : 1;
 
  public:
   static constexpr std::size_t table_size(int rows, int cols) { return static_cast<std::size_t>(parts) * rows * cols; }
 
-  /// `table` is scratch with `table_size` entries.
-  MatrixPort(MatrixView<T> view, Packed<S, L>* lanes, int pitch, std::uint16_t* table)
-      : view_(view), lanes_(lanes), pitch_(pitch), records_{table, 0, parts * view.batch_stride} {
-    const bool by_rows = view.col_stride == 1 && view.row_stride == view.cols;
-    const bool by_columns = view.row_stride == 1 && view.col_stride == view.rows;
-    if (view.batch >= L::width && (by_rows || by_columns)) {
-      records_.length = static_cast<int>(parts * view.rows * view.cols);
-      for (int j = 0; j < view.cols; ++j) {
-        for (int i = 0; i < view.rows; ++i) {
+  /// `table` is scratch with `table_size` entries, or null if the operand is moved in parts.
+  MatrixPort(const Operand& x, Packed<T, L>* lanes, int pitch, std::uint16_t* table)
+      : x_(x), lanes_(lanes), pitch_(pitch), records_{table, 0} {
+    const bool by_rows = x.is_packed(true);
+    if (table != nullptr && x.present() && x.batch >= L::width && (by_rows || x.is_packed(false)) &&
+        (x.region.side == 0 || !x.written) && x.rows * x.cols > 1) {
+      records_.length = static_cast<int>(parts * x.rows * x.cols);
+      for (int j = 0; j < x.cols; ++j) {
+        for (int i = 0; i < x.rows; ++i) {
           for (int part = 0; part < parts; ++part) {
-            table[parts * (i * view.row_stride + j * view.col_stride) + part] = parts * (i + j * pitch) + part;
+            table[parts * (by_rows ? i * x.cols + j : i + j * x.rows) + part] = parts * (i + j * pitch) + part;
           }
         }
       }
     }
   }
 
-  /// Reads the lower triangles of matrices `begin` to `begin + count`; what it leaves above them means nothing.
-  void load_lower(Index begin, int count) const {
-    const MatrixView<T> view = view_;
-    T* const from = view.data + begin * view.batch_stride;
-    if (is_transposable(count)) {
-      records_.load(reinterpret_cast<const R*>(from), reinterpret_cast<L*>(lanes_));
+  /// What it leaves outside the operand's region means nothing.
+  void load(Members members) const { load(members, Patch::whole(x_)); }
+  void store(Members members) const { store(members, Patch::whole(x_)); }
+
+  void load(Members members, Patch patch) const {
+    if (!x_.present()) {
       return;
     }
-    for (int j = 0; j < view.cols; ++j) {
-      for (int i = j; i < view.rows; ++i) {
-        load_lanes(from + i * view.row_stride + j * view.col_stride, view.batch_stride, count, lanes_[i + j * pitch_]);
-      }
+    const Addresses<L, T> from(x_, members);
+    if (records_.length > 0) {
+      const Records<L> records = records_;  // A copy, which the stores cannot alias.
+      records.load(from, reinterpret_cast<L*>(lanes_));
+    } else {
+      for_each_entry(patch, [&](std::intptr_t entry, Packed<T, L>& lanes) { from.load(entry, lanes); });
     }
   }
 
-  void store(Index begin, int count) const {
-    const MatrixView<T> view = view_;
-    if (view.cols == 0) {
+  void store(Members members, Patch patch) const {
+    if (!x_.present()) {
       return;
     }
-    T* const to = view.data + begin * view.batch_stride;
-    if (is_transposable(count)) {
-      records_.store(reinterpret_cast<const L*>(lanes_), reinterpret_cast<R*>(to));
-      return;
-    }
-    for (int i = 0; i < view.rows; ++i) {
-      for (int j = 0; j < view.cols; ++j) {
-        store_lanes(lanes_[i + j * pitch_], count, to + i * view.row_stride + j * view.col_stride, view.batch_stride);
-      }
+    const Addresses<L, T> to(x_, members);
+    if (records_.length > 0) {
+      const Records<L> records = records_;
+      records.store(reinterpret_cast<const L*>(lanes_), to);
+    } else {
+      for_each_entry(patch, [&](std::intptr_t entry, const Packed<T, L>& lanes) { to.store(lanes, entry); });
     }
   }
 
-  /// The memory of a Lane's worth of matrices from `begin` on, if it is all of one piece; else nothing.
+  /// The memory of a Lane's worth of members from `begin` on, if it is all of one piece; else nothing.
   [[nodiscard]] Lines lines(Index begin) const {
-    if (records_.stride != records_.length || begin + L::width > view_.batch) {
+    if (records_.length == 0 || !x_.evenly_spaced() || parts * x_.axes[0].stride != records_.length ||
+        begin + L::width > x_.batch) {
       return {};
     }
-    const auto* const first = reinterpret_cast<const std::byte*>(view_.data + begin * view_.batch_stride);
-    return {first, static_cast<Index>(L::width * records_.length * sizeof(R))};
+    return {&Operand::element<const std::byte>(x_.member<T>(begin)),
+            L::width * records_.length * Index{sizeof(algo::Real<L>)}};
   }
 
  private:
-  [[nodiscard]] bool is_transposable(int count) const { return records_.length > 0 && count == L::width; }
+  template <class F>
+  SHOAL_INLINE void for_each_entry(Patch patch, F f) const {
+    for (int i = 0; i < patch.rows; ++i) {
+      for (int j = 0; j < patch.cols; ++j) {
+        if (x_.region.contains(i, j)) {
+          f(x_.entry<T>(patch.row + i, patch.col + j), lanes_[i + j * pitch_]);
+        }
+      }
+    }
+  }
 
-  MatrixView<T> view_;
-  Packed<S, L>* lanes_;
+  const Operand& x_;
+  Packed<T, L>* lanes_;
   int pitch_;
   Records<L> records_;
 };

@@ -57,6 +57,9 @@ struct Pack {
   SHOAL_INLINE friend Pack select(PackMask<R> mask, Pack a, Pack b) { return xsimd::select(mask.bits, a.v, b.v); }
   SHOAL_INLINE friend Pack reciprocal(Pack a) { return Batch(R(1)) / a.v; }
   SHOAL_INLINE friend Pack floor_power_of_two(Pack a) { return a.v & Batch(algo::Limits<R>::infinity); }
+  SHOAL_INLINE friend Pack mirrored_power_of_two(Pack a) {
+    return floor_power_of_two(a).v ^ Batch(algo::Limits<R>::infinity);
+  }
 
   SHOAL_INLINE friend Pack neg_mul_add(Pack a, Pack b, Pack c) {
     // Older xsimd has no AVX-512 form of this, and spends an instruction on the sign.
@@ -131,6 +134,9 @@ struct Twin {
   SHOAL_INLINE friend Twin reciprocal(Twin a) { return {reciprocal(a.low), reciprocal(a.high)}; }
   SHOAL_INLINE friend Twin floor_power_of_two(Twin a) {
     return {floor_power_of_two(a.low), floor_power_of_two(a.high)};
+  }
+  SHOAL_INLINE friend Twin mirrored_power_of_two(Twin a) {
+    return {mirrored_power_of_two(a.low), mirrored_power_of_two(a.high)};
   }
   SHOAL_INLINE friend Twin mul_add(Twin a, Twin b, Twin c) {
     return {mul_add(a.low, b.low, c.low), mul_add(a.high, b.high, c.high)};

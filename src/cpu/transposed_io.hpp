@@ -9,6 +9,38 @@
 
 namespace shoal::detail::SHOAL_ISA {
 
+template <class R>
+using WholePack = std::integral_constant<int, Pack<R>::width>;
+
+template <class R>
+SHOAL_INLINE Pack<R> load_first(const R* from, WholePack<R> /*count*/) {
+  return Pack<R>::Batch::load_unaligned(from);
+}
+
+template <class R>
+SHOAL_INLINE void store_first(Pack<R> from, R* to, WholePack<R> /*count*/) {
+  from.v.store_unaligned(to);
+}
+
+#ifdef __AVX512F__
+inline constexpr bool has_masked_moves = true;
+
+SHOAL_INLINE Pack<float> load_first(const float* from, int count) {
+  return {_mm512_maskz_loadu_ps((1U << count) - 1, from)};
+}
+SHOAL_INLINE Pack<double> load_first(const double* from, int count) {
+  return {_mm512_maskz_loadu_pd((1U << count) - 1, from)};
+}
+SHOAL_INLINE void store_first(Pack<float> from, float* to, int count) {
+  _mm512_mask_storeu_ps(to, (1U << count) - 1, from.v);
+}
+SHOAL_INLINE void store_first(Pack<double> from, double* to, int count) {
+  _mm512_mask_storeu_pd(to, (1U << count) - 1, from.v);
+}
+#else
+inline constexpr bool has_masked_moves = false;
+#endif
+
 /// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size is a
 /// transposition.
 template <class R, int Block = 1, int Width = Pack<R>::width>
@@ -30,7 +62,7 @@ SHOAL_INLINE void transpose(Pack<R> (&square)[Width]) {
   }
 }
 
-/// A record of `length` reals for each lane, `stride` reals apart. Real k of a record belongs to `lanes[slots[k]]`.
+/// A record of `length` reals at each lane's address. Real k of a record belongs to `lanes[slots[k]]`.
 template <algo::Lane L>
 struct Records {
   using R = algo::Real<L>;
@@ -38,56 +70,68 @@ struct Records {
 
   const std::uint16_t* slots;
   int length;
-  Index stride;
 
-  void load(const R* from, L* lanes) const {
-    const int done = for_each_square([&](int start, Index offset, int part) {
+  template <class T>
+  SHOAL_INLINE void load(const Addresses<L, T>& from, L* lanes) const {
+    for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
 #pragma GCC unroll 16
       for (int i = 0; i < width; ++i) {
-        square[i] = Pack<R>::Batch::load_unaligned(from + offset + i * stride);
+        square[i] = load_first(from.place(part * width + i, 0) + start, count);
       }
       transpose(square);
 #pragma GCC unroll 16
       for (int k = 0; k < width; ++k) {
-        reinterpret_cast<Pack<R>*>(lanes + slots[start + k])[part] = square[k];
+        if (k < count) {
+          reinterpret_cast<Pack<R>*>(lanes + slots[start + k])[part] = square[k];
+        }
       }
     });
-    for (int k = done; k < length; ++k) {
-      load_lanes(from + k, stride, L::width, lanes[slots[k]]);
+    for (int k = covered(); k < length; ++k) {
+      from.load_part(k * from.size, lanes[slots[k]]);
     }
   }
 
-  void store(const L* lanes, R* to) const {
-    const int done = for_each_square([&](int start, Index offset, int part) {
+  template <class T>
+  SHOAL_INLINE void store(const L* lanes, const Addresses<L, T>& to) const {
+    for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
 #pragma GCC unroll 16
       for (int k = 0; k < width; ++k) {
-        square[k] = reinterpret_cast<const Pack<R>*>(lanes + slots[start + k])[part];
+        square[k] = reinterpret_cast<const Pack<R>*>(lanes + slots[start + (k < count ? k : 0)])[part];
       }
       transpose(square);
 #pragma GCC unroll 16
       for (int i = 0; i < width; ++i) {
-        square[i].v.store_unaligned(to + offset + i * stride);
+        store_first(square[i], to.place(part * width + i, 0) + start, count);
       }
     });
-    for (int k = done; k < length; ++k) {
-      store_lanes(lanes[slots[k]], L::width, to + k, stride);
+    for (int k = covered(); k < length; ++k) {
+      to.store_part(lanes[slots[k]], k * to.size);
     }
   }
 
  private:
-  /// Returns how many reals it covered. The last square may overlap the one before; a short rest is left over.
+  /// How many reals go by squares. A short rest is quicker on its own.
+  [[nodiscard]] SHOAL_INLINE int covered() const {
+    return length % width <= width / 4 || (length < width && !has_masked_moves) ? length / width * width : length;
+  }
+
+  /// Calls `f(start, part, count)` for `count` reals from `start` on. The last square may overlap the one before.
   template <class F>
-  SHOAL_INLINE int for_each_square(F f) const {
-    const int covered = length < width || length % width <= width / 4 ? length / width * width : length;
+  SHOAL_INLINE void for_each_square(F f) const {
+    const int end = covered();
     for (int part = 0; part < L::width / width; ++part) {
-      for (int next = 0; next < covered; next += width) {
-        const int start = next + width <= length ? next : length - width;
-        f(start, part * width * stride + start, part);
+      if constexpr (has_masked_moves) {
+        if (0 < end && end < width) {
+          f(0, part, end);
+          continue;
+        }
+      }
+      for (int next = 0; next < end; next += width) {
+        f(next + width <= length ? next : length - width, part, WholePack<R>());
       }
     }
-    return covered;
   }
 };
 

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "core/fail.hpp"
-#include "cuda/eigh.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/runtime.hpp"
+#include "cuda/solvers.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -69,9 +69,28 @@ class Plugin final : public CudaBackend {
     }
   }
 
-  void mark_ok(const Context& context, StatusView status) const override {
+  void wait(const Context& context, CUevent_st* event) const override {
+    if (context.kind() != Context::Kind::cuda) {
+      check(cudaEventSynchronize(event), "waiting for an event");
+      return;
+    }
     const DeviceScope scope(context.device());
-    check(launch_mark_ok(status, context.stream()), "writing statuses");
+    check(cudaStreamWaitEvent(context.stream(), event), "waiting for an event");
+  }
+
+  void record(const Context& context, CUevent_st* event) const override {
+    const DeviceScope scope(context.device());
+    check(cudaEventRecord(event, context.stream()), "recording an event");
+  }
+
+  void upload(const Context& context, std::span<const void* const> pointers, const void** to) const override {
+    const DeviceScope scope(context.device());
+    check(launch_upload(pointers, to, context.stream()), "uploading the table of a field");
+  }
+
+  void fill(const Context& context, const Operand& output, int value) const override {
+    const DeviceScope scope(context.device());
+    check(launch_fill(output, value, context.stream()), "writing the results for empty matrices");
   }
 
   void describe(SystemInfo& info) const override {
@@ -89,10 +108,14 @@ class Plugin final : public CudaBackend {
                 std::to_string(cusolver / 1000) + '.' + std::to_string(cusolver % 1000 / 100);
   }
 
-  [[nodiscard]] std::unique_ptr<EighSolver> eigh(const Context& context, const EighProblem& problem,
-                                                 Route route) const override {
-    return context.kind() == Context::Kind::cuda ? make_eigh(context, problem, route)
-                                                 : make_offloaded_eigh(context, problem, route);
+  [[nodiscard]] bool fits(const Context& context, const Problem& problem, Route route) const override {
+    return cuda::fits(context.device(), problem, route);
+  }
+
+  [[nodiscard]] std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
+                                               Route route) const override {
+    return context.kind() == Context::Kind::cuda ? make_solver(context, problem, route)
+                                                 : make_offloaded(context, problem, route);
   }
 };
 

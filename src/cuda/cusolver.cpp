@@ -1,7 +1,5 @@
 #include "cuda/cusolver.hpp"
 
-#include <array>
-
 #include "core/fail.hpp"
 
 namespace shoal::detail::cuda {
@@ -12,10 +10,6 @@ void check_cusolver(cusolverStatus_t status, std::string_view routine) {
     fail(status == CUSOLVER_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::backend_failure, routine,
          " failed with cusolverStatus_t ", status);
   }
-}
-
-cudaDataType data_type(ElementType type) {
-  return std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}.at(static_cast<std::size_t>(type));
 }
 
 cusolverEigMode_t job_of(const SyevProblem& problem) {
@@ -33,8 +27,8 @@ Cusolver::Cusolver() {
   parameters_.reset(parameters);
 }
 
-SyevWorkspace Cusolver::syev_workspace(const SyevProblem& problem) const {
-  SyevWorkspace sizes;
+VendorWorkspace Cusolver::syev_workspace(const SyevProblem& problem) const {
+  VendorWorkspace sizes;
   const cudaDataType type = data_type(problem.type);
   const auto call = [&](auto routine, auto... batch) {
     return routine(handle_.get(), parameters_.get(), job_of(problem), CUBLAS_FILL_MODE_LOWER, problem.n, type, nullptr,
@@ -47,25 +41,65 @@ SyevWorkspace Cusolver::syev_workspace(const SyevProblem& problem) const {
   return sizes;
 }
 
-void Cusolver::syev(const SyevProblem& problem, void* matrices, void* values, int* info, std::byte* workspace,
-                    SyevWorkspace sizes, cudaStream_t stream) {
-  if (sizes.host_bytes > 0) {
-    check(cudaEventSynchronize(last_use_.get()), "waiting for cuSOLVER");
-    host_workspace_.resize(sizes.host_bytes);
+template <class Routine>
+void Cusolver::run(std::string_view name, std::size_t host_bytes, cudaStream_t stream, Routine routine) {
+  if (host_bytes > 0) {
+    turns_.wait_for_last();
+    host_workspace_.resize(host_bytes);
   }
-  check(cudaStreamWaitEvent(stream, last_use_.get()), "waiting for cuSOLVER");
-  check_cusolver(cusolverDnSetStream(handle_.get(), stream), "cusolverDnSetStream");
+  turns_.take(
+      stream, [&](cudaStream_t own) { check_cusolver(cusolverDnSetStream(handle_.get(), own), "cusolverDnSetStream"); },
+      [&] { check_cusolver(routine(), name); });
+}
+
+void Cusolver::syev(const SyevProblem& problem, void* matrices, void* values, int* info, std::byte* workspace,
+                    VendorWorkspace sizes, cudaStream_t stream) {
   const cudaDataType type = data_type(problem.type);
   const auto call = [&](auto routine, auto... batch) {
     return routine(handle_.get(), parameters_.get(), job_of(problem), CUBLAS_FILL_MODE_LOWER, problem.n, type, matrices,
                    problem.n, data_type(real_type(problem.type)), values, type, workspace, sizes.device_bytes,
                    host_workspace_.data(), sizes.host_bytes, info, batch...);
   };
-  check_cusolver(problem.batched ? call(cusolverDnXsyevBatched, problem.batch) : call(cusolverDnXsyevd),
-                 "cuSOLVER's eigensolver");
-  check(cudaEventRecord(last_use_.get(), stream), "recording an event");
-  // The caller may destroy its stream, and the handle must not be left holding it.
-  check_cusolver(cusolverDnSetStream(handle_.get(), nullptr), "cusolverDnSetStream");
+  run("cuSOLVER's eigensolver", sizes.host_bytes, stream,
+      [&] { return problem.batched ? call(cusolverDnXsyevBatched, problem.batch) : call(cusolverDnXsyevd); });
+}
+
+VendorWorkspace Cusolver::factor_workspace(const FactorProblem& problem) const {
+  VendorWorkspace sizes;
+  const cudaDataType type = data_type(problem.type);
+  const auto call = [&](auto routine, auto triangle_or_rows) {
+    return routine(handle_.get(), parameters_.get(), triangle_or_rows, problem.n, type, nullptr, problem.n, type,
+                   &sizes.device_bytes, &sizes.host_bytes);
+  };
+  check_cusolver(problem.cholesky ? call(cusolverDnXpotrf_bufferSize, CUBLAS_FILL_MODE_LOWER)
+                                  : call(cusolverDnXgetrf_bufferSize, problem.n),
+                 "cuSOLVER's workspace query for n = " + std::to_string(problem.n));
+  return sizes;
+}
+
+void Cusolver::factor(const FactorProblem& problem, void* matrix, Index* pivots, int* info, std::byte* workspace,
+                      VendorWorkspace sizes, cudaStream_t stream) {
+  const cudaDataType type = data_type(problem.type);
+  const auto call = [&](auto routine, auto triangle_or_rows, auto... with_pivots) {
+    return routine(handle_.get(), parameters_.get(), triangle_or_rows, problem.n, type, matrix, problem.n,
+                   with_pivots..., type, workspace, sizes.device_bytes, host_workspace_.data(), sizes.host_bytes, info);
+  };
+  run("cuSOLVER's factorization", sizes.host_bytes, stream, [&] {
+    return problem.cholesky ? call(cusolverDnXpotrf, CUBLAS_FILL_MODE_LOWER)
+                            : call(cusolverDnXgetrf, problem.n, pivots);
+  });
+}
+
+void Cusolver::potrf_batched(ElementType type, int n, void* matrices, int* info, int count, cudaStream_t stream) {
+  run("cuSOLVER's potrfBatched", 0, stream, [&] {
+    return with_routine(type,
+                        std::make_tuple(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+                                        cusolverDnZpotrfBatched),
+                        [&]<class T>(auto routine, T) {
+                          return routine(handle_.get(), CUBLAS_FILL_MODE_LOWER, n, static_cast<T**>(matrices), n, info,
+                                         count);
+                        });
+  });
 }
 
 }  // namespace shoal::detail::cuda

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "cuda/runtime.hpp"
+#include "cuda/vendor.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -18,7 +18,14 @@ struct SyevProblem {
   bool batched;  ///< XsyevBatched, or else Xsyevd with a batch of one.
 };
 
-struct SyevWorkspace {
+/// One dense column-major matrix: LU with pivoting, or Cholesky in the lower triangle.
+struct FactorProblem {
+  ElementType type;
+  Index n;
+  bool cholesky;
+};
+
+struct VendorWorkspace {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
 };
@@ -28,17 +35,29 @@ class Cusolver {
  public:
   Cusolver();
 
-  [[nodiscard]] SyevWorkspace syev_workspace(const SyevProblem& problem) const;
+  [[nodiscard]] VendorWorkspace syev_workspace(const SyevProblem& problem) const;
 
   void syev(const SyevProblem& problem, void* matrices, void* values, int* info, std::byte* workspace,
-            SyevWorkspace sizes, cudaStream_t stream);
+            VendorWorkspace sizes, cudaStream_t stream);
+
+  [[nodiscard]] VendorWorkspace factor_workspace(const FactorProblem& problem) const;
+
+  /// Pivots count from one.
+  void factor(const FactorProblem& problem, void* matrix, Index* pivots, int* info, std::byte* workspace,
+              VendorWorkspace sizes, cudaStream_t stream);
+
+  /// Cholesky, behind a table of `count` pointers on the GPU.
+  void potrf_batched(ElementType type, int n, void* matrices, int* info, int count, cudaStream_t stream);
 
  private:
+  /// `routine()` returns its status.
+  template <class Routine>
+  void run(std::string_view name, std::size_t host_bytes, cudaStream_t stream, Routine routine);
+
   Owned<cusolverDnContext, cusolverDnDestroy> handle_;
   Owned<cusolverDnParams, cusolverDnDestroyParams> parameters_;
   std::vector<std::byte> host_workspace_;
-  /// The handle has memory of its own, which work on an earlier stream may still be using.
-  Event last_use_ = make_event();
+  Turns turns_;
 };
 
 }  // namespace shoal::detail::cuda

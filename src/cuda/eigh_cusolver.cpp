@@ -1,35 +1,24 @@
 // eigh by cuSOLVER, in chunks of one size, so that the workspace is bounded and every matrix meets the same code.
 #include <algorithm>
 
-#include "core/fail.hpp"
 #include "cuda/cusolver.hpp"
-#include "cuda/eigh.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/lease.hpp"
+#include "cuda/solvers.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
-/// Exceeded only if a single matrix needs more.
-constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
-
 /// XsyevBatched has other code for a batch of one, which gives other bits and, up to this size, is slower than for two.
 constexpr Index paired_limit = 128;
 
-void require_no_capture(cudaStream_t stream) {
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
-  require(capture == cudaStreamCaptureStatusNone,
-          "the stream is capturing a graph, but this eigh goes through cuSOLVER, which cannot be captured");
-}
-
 template <algo::Number S>
-class CusolverEigh final : public EighSolver {
+class CusolverEigh final : public Solver {
   using R = algo::LaneOf<S>;
 
  public:
-  CusolverEigh(const Context& context, const EighProblem& problem, bool batched)
-      : device_(context.device()), chunk_{problem.type, problem.n, 1, problem.vectors, batched} {
+  CusolverEigh(const Context& context, const Problem& problem, bool batched)
+      : device_(context.device()), chunk_{problem.type, problem.n, 1, problem.operation == Operation::eigh, batched} {
     const DeviceScope scope(device_);
     require_no_capture(context.stream());
     const Lease<Cusolver> cusolver(device_);
@@ -45,7 +34,8 @@ class CusolverEigh final : public EighSolver {
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return total_bytes(); }
 
-  void run(const EighCall& call, std::byte* workspace, cudaStream_t stream) const override {
+  void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
+    const auto& call = std::get<EighCall>(any);
     const DeviceScope scope(device_);
     require_no_capture(stream);
     const Lease<Cusolver> cusolver(device_);
@@ -57,11 +47,11 @@ class CusolverEigh final : public EighSolver {
                                chunk_.batch,
                                chunk_.vectors};
     for (Index begin = 0; begin < call.a.batch; begin += chunk_.batch) {
-      const auto slice = typed_slice<S>(call, begin, std::min(chunk_.batch, call.a.batch - begin));
-      check(launch_vendor_import(slice, batch, stream), "launching the copy for cuSOLVER");
+      const EighCall part = slice(call, begin, std::min(chunk_.batch, call.a.batch - begin));
+      check(launch_vendor_import(part, batch, stream), "launching the copy for cuSOLVER");
       cusolver->syev(chunk_, batch.matrices, batch.values, batch.info, parts.at<std::byte>(workspace, 4), sizes_,
                      stream);
-      check(launch_vendor_export(batch, slice, stream), "launching the copy from cuSOLVER");
+      check(launch_vendor_export(batch, part, stream), "launching the copy from cuSOLVER");
     }
   }
 
@@ -79,13 +69,13 @@ class CusolverEigh final : public EighSolver {
 
   int device_;
   SyevProblem chunk_;
-  SyevWorkspace sizes_;
+  VendorWorkspace sizes_;
 };
 
 }  // namespace
 
-std::unique_ptr<EighSolver> make_cusolver_eigh(const Context& context, const EighProblem& problem, bool batched) {
-  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<EighSolver> {
+std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched) {
+  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
     return std::make_unique<CusolverEigh<S>>(context, problem, batched);
   });
 }

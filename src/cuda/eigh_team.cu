@@ -7,9 +7,9 @@ namespace shoal::detail::cuda {
 namespace {
 
 template <class S, std::size_t Bucket = 0>
-cudaError_t launch_bucket(const TypedEighCall<S>& call, cudaStream_t stream) {
+cudaError_t launch_bucket(const EighCall& call, cudaStream_t stream) {
   constexpr TeamShape shape = team_shapes<S>()[Bucket];
-  if constexpr (shape.n < cuda_team_limit) {
+  if constexpr (shape.n < cuda_eigh_team_limit) {
     if (call.a.rows > shape.n) {
       return launch_bucket<S, Bucket + 1>(call, stream);
     }
@@ -20,10 +20,10 @@ cudaError_t launch_bucket(const TypedEighCall<S>& call, cudaStream_t stream) {
 }  // namespace
 
 template <algo::Number S>
-cudaError_t launch_eigh_team(const TypedEighCall<S>& call, cudaStream_t stream) {
+cudaError_t launch_eigh_team(const EighCall& call, cudaStream_t stream) {
   return launch_bucket<S>(call, stream);
 }
 
-template cudaError_t launch_eigh_team(const TypedEighCall<NumberFor<ElementType::SHOAL_TYPE>>&, cudaStream_t);
+template cudaError_t launch_eigh_team<NumberFor<ElementType::SHOAL_TYPE>>(const EighCall&, cudaStream_t);
 
 }  // namespace shoal::detail::cuda

@@ -3,17 +3,19 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/eigh_call.hpp"
+#include <span>
+
+#include "core/call.hpp"
 
 namespace shoal::detail::cuda {
 
-/// A thread to a matrix, for n up to `cuda_lane_limit`.
+/// A thread to a matrix, for n up to `cuda_eigh_lane_limit`.
 template <algo::Number S>
-cudaError_t launch_eigh_lane(const TypedEighCall<S>& call, cudaStream_t stream);
+cudaError_t launch_eigh_lane(const EighCall& call, cudaStream_t stream);
 
-/// Part of a warp to a matrix, for n up to `cuda_team_limit`.
+/// Part of a warp to a matrix, for n up to `cuda_eigh_team_limit`.
 template <algo::Number S>
-cudaError_t launch_eigh_team(const TypedEighCall<S>& call, cudaStream_t stream);
+cudaError_t launch_eigh_team(const EighCall& call, cudaStream_t stream);
 
 /// What the import learns about a matrix.
 template <class R>
@@ -36,12 +38,31 @@ struct VendorBatch {
 
 /// Screens and scales the call's matrices into `batch`. Identities stand in for non-finite ones and fill the rest.
 template <algo::Number S>
-cudaError_t launch_vendor_import(const TypedEighCall<S>& call, const VendorBatch<S>& batch, cudaStream_t stream);
+cudaError_t launch_vendor_import(const EighCall& call, const VendorBatch<S>& batch, cudaStream_t stream);
 
 /// Checks the answers in `batch`, and writes the call's outputs from them under Shoal's conventions.
 template <algo::Number S>
-cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const TypedEighCall<S>& call, cudaStream_t stream);
+cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const EighCall& call, cudaStream_t stream);
 
-cudaError_t launch_mark_ok(StatusView status, cudaStream_t stream);
+/// Up to `cuda_linear_lane_limit`.
+template <algo::Number S>
+cudaError_t launch_linear_lane(const LinearCall& call, cudaStream_t stream);
+
+/// Part of a warp or a block to a matrix, for n up to `cuda_linear_team_limit` if its `team_layout` fits in
+/// `shared_limit` bytes: the most that a block can have on this device.
+template <algo::Number S>
+cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStream_t stream);
+
+/// Both take any sizes.
+template <algo::Number S>
+cudaError_t launch_product(const ProductCall& call, cudaStream_t stream);
+template <algo::Number S>
+cudaError_t launch_copy(const ProductCall& call, cudaStream_t stream);
+
+/// By `store_integer`, for every member.
+cudaError_t launch_fill(const Operand& output, int value, cudaStream_t stream);
+
+/// The pointers travel as the kernels' arguments.
+cudaError_t launch_upload(std::span<const void* const> pointers, const void** to, cudaStream_t stream);
 
 }  // namespace shoal::detail::cuda

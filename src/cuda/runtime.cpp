@@ -41,9 +41,16 @@ cudaMemPool_t memory_pool() {
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = device;
-    check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
     std::uint64_t kept_bytes = std::uint64_t{5} << 28;  // A full cuSOLVER chunk, and a little more.
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes), "creating a memory pool");
+    // The first use may come while a graph is being captured, which would otherwise forbid this.
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    cudaError_t result = cudaMemPoolCreate(&pool, &properties);
+    if (result == cudaSuccess) {
+      result = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+    }
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    check(result, "creating a memory pool");
   }
   return pool;
 }
@@ -73,6 +80,20 @@ DeviceScope::~DeviceScope() {
   if (switched_) {
     driver().set_context(previous_);
   }
+}
+
+void require_no_capture(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
+  require(capture == cudaStreamCaptureStatusNone,
+          "the stream is capturing a graph, but this call goes through cuSOLVER or cuBLAS, and cannot be captured");
+}
+
+int shared_memory_limit(int device) {
+  constexpr int static_bytes = 1024;  // More than any kernel declares.
+  int bytes = 0;
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "asking about the GPU");
+  return bytes - static_bytes;
 }
 
 MemoryLocation locate(const void* pointer) {

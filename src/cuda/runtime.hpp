@@ -28,6 +28,12 @@ class DeviceScope {
   bool switched_ = false;
 };
 
+/// For the routes that go through a vendor's library.
+void require_no_capture(cudaStream_t stream);
+
+/// The most dynamic shared memory that a block of Shoal's can have.
+int shared_memory_limit(int device);
+
 /// Creates no context.
 MemoryLocation locate(const void* pointer);
 

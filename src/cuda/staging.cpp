@@ -73,7 +73,7 @@ class Pipeline {
     // Allocate everything first: running out of memory then leaves the outputs untouched.
     const Index chunks = divide_up(job_.batch, job_.chunk_size);
     for (Index i = 0; i < std::min(chunks, slot_count); ++i) {
-      slot(i).reserve(std::max(staging_bytes, job_.input_bytes + job_.output_bytes));
+      slot(i).reserve(std::max(staging_bytes, job_.outputs_end));
     }
     if (job_.workspace_bytes > 0) {
       workspace_ = allocate_async(job_.workspace_bytes, slot(0).stream());
@@ -102,12 +102,12 @@ class Pipeline {
     std::byte* const device = slot(i).device();
     cudaStream_t stream = slot(i).stream();
     job_.fill(chunk(i, host));
-    check(cudaMemcpyAsync(device, host, job_.input_bytes, cudaMemcpyHostToDevice, stream), "uploading");
+    check(cudaMemcpyAsync(device, host, job_.inputs_end, cudaMemcpyHostToDevice, stream), "uploading");
     check(cudaStreamWaitEvent(stream, ring_->computed.get()), "ordering chunks");
     job_.compute(chunk(i, device), workspace_, stream);
     check(cudaEventRecord(ring_->computed.get(), stream), "ordering chunks");
-    check(cudaMemcpyAsync(host + job_.input_bytes, device + job_.input_bytes, job_.output_bytes, cudaMemcpyDeviceToHost,
-                          stream),
+    check(cudaMemcpyAsync(host + job_.outputs_begin, device + job_.outputs_begin, job_.outputs_end - job_.outputs_begin,
+                          cudaMemcpyDeviceToHost, stream),
           "downloading");
   }
 

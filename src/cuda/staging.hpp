@@ -15,14 +15,15 @@ inline constexpr std::size_t staging_bytes = std::size_t{32} << 20;
 struct Chunk {
   Index begin;
   Index count;
-  std::byte* memory;  ///< The inputs, followed by the outputs.
+  std::byte* memory;  ///< The inputs, followed by the outputs. Some may be both.
 };
 
 struct StagedJob {
   Index batch;
   Index chunk_size;
-  std::size_t input_bytes;  ///< Of one chunk, as is the next.
-  std::size_t output_bytes;
+  std::size_t inputs_end;  ///< Bytes from the start of a chunk, as are the next two.
+  std::size_t outputs_begin;
+  std::size_t outputs_end;
   std::size_t workspace_bytes;
   std::function<void(Chunk host)> fill;
   std::function<void(Chunk device, std::byte* workspace, cudaStream_t stream)> compute;

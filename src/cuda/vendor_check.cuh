@@ -38,7 +38,7 @@ __device__ bool is_plausible(const VendorBatch<S>& batch, Index b, Index n) {
 /// Leaves `batch.info` zero for exactly those finite matrices that are now solved.
 template <class S>
 __global__ void __launch_bounds__(vendor_threads)
-    check_kernel(const MatrixView<const S> a, const VendorBatch<S> batch) {
+    check_kernel(const __grid_constant__ Operand a, const VendorBatch<S> batch) {
   using R = algo::LaneOf<S>;
   __shared__ R couplings[rescue_limit];
   __shared__ S work[rescue_limit];
@@ -56,14 +56,14 @@ __global__ void __launch_bounds__(vendor_threads)
   const int n = static_cast<int>(a.rows);
   const algo::SquareRef<S> matrix{batch.matrices + b * n * n, n, n};
   const R down = algo::reciprocal(batch.notes[b].scale);
-  for_each_lower(a, b, [&](Index row, Index col, S entry) {
+  for_each_lower<S>(a, b, [&](Index row, Index col, S entry) {
     matrix(static_cast<int>(row), static_cast<int>(col)) = entry * down * vendor_size<R>;
   });
   __syncthreads();
   if (threadIdx.x == 0) {
     // Without vectors, rotating no rows spares the time, and a second copy of the code.
     const algo::ImmediateRotations<S> rotations{{matrix.data, batch.has_vectors ? n : 0, n}};
-    batch.info[b] = algo::eigh(matrix, batch.values + b * n, couplings, work, rotations).converged ? 0 : 1;
+    batch.info[b] = algo::eigh(matrix, batch.values + b * n, couplings, work, rotations).succeeded ? 0 : 1;
   }
 }
 

@@ -34,14 +34,15 @@ __device__ T share_among_warps(T x, T (&slots)[vendor_warps]) {
 
 /// The block visits the lower triangle, each warp along the view's smaller stride.
 template <class S, class F>
-__device__ void for_each_lower(const MatrixView<const S>& a, Index b, F f) {
-  const bool by_rows = abs(a.col_stride) <= abs(a.row_stride);
+__device__ void for_each_lower(const Operand& a, Index b, F f) {
+  const bool by_rows = a.by_rows;
+  const std::intptr_t member = a.member<S>(b);
   for (Index major = threadIdx.x / warp_size; major < a.rows; major += vendor_warps) {
     const Index end = by_rows ? major + 1 : a.rows;
     for (Index minor = (by_rows ? 0 : major) + threadIdx.x % warp_size; minor < end; minor += warp_size) {
       const Index row = by_rows ? major : minor;
       const Index col = by_rows ? minor : major;
-      const S entry = a(b, row, col);
+      const S entry = Operand::element<S>(member + a.entry<S>(row, col));
       f(row, col, row == col ? algo::from_real<S>(algo::real(entry)) : entry);
     }
   }
@@ -56,7 +57,7 @@ __device__ inline int dither(Index row, Index col) {
 
 template <class S>
 __global__ void __launch_bounds__(vendor_threads)
-    import_kernel(const MatrixView<const S> a, const VendorBatch<S> batch) {
+    import_kernel(const __grid_constant__ Operand a, const VendorBatch<S> batch) {
   using R = algo::LaneOf<S>;
   using Limit = algo::Limits<R>;
   __shared__ R magnitudes[vendor_warps];
@@ -69,14 +70,14 @@ __global__ void __launch_bounds__(vendor_threads)
 
   algo::Magnitude<R> magnitude;
   if (present) {
-    for_each_lower(a, b, [&](Index /*row*/, Index /*col*/, S entry) { magnitude.include(entry); });
+    for_each_lower<S>(a, b, [&](Index /*row*/, Index /*col*/, S entry) { magnitude.include(entry); });
   }
   const auto scaling = algo::scaling_for(warps.max(share_among_warps(warp.max(magnitude.value()), magnitudes)));
 
   S* const matrix = batch.matrices + b * n * n;
   double square_norm = 0;
   if (present && scaling.finite) {
-    for_each_lower(a, b, [&](Index row, Index col, S entry) {
+    for_each_lower<S>(a, b, [&](Index row, Index col, S entry) {
       entry = entry * scaling.down;
       const R square = algo::dot_add(entry, entry, R(0));
       square_norm += row == col ? square : 2 * square;

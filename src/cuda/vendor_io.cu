@@ -7,13 +7,13 @@
 namespace shoal::detail::cuda {
 
 template <algo::Number S>
-cudaError_t launch_vendor_import(const TypedEighCall<S>& call, const VendorBatch<S>& batch, cudaStream_t stream) {
+cudaError_t launch_vendor_import(const EighCall& call, const VendorBatch<S>& batch, cudaStream_t stream) {
   import_kernel<<<static_cast<unsigned>(batch.size), vendor_threads, 0, stream>>>(call.a, batch);
   return cudaGetLastError();
 }
 
 template <algo::Number S>
-cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const TypedEighCall<S>& call, cudaStream_t stream) {
+cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const EighCall& call, cudaStream_t stream) {
   check_kernel<<<static_cast<unsigned>(call.a.batch), vendor_threads, 0, stream>>>(call.a, batch);
   const auto blocks = static_cast<unsigned>(divide_up(call.a.batch * call.a.rows, export_threads));
   export_kernel<<<blocks, export_threads, 0, stream>>>(batch, call);
@@ -21,7 +21,7 @@ cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const TypedEighCal
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;
-template cudaError_t launch_vendor_import(const TypedEighCall<Element>&, const VendorBatch<Element>&, cudaStream_t);
-template cudaError_t launch_vendor_export(const VendorBatch<Element>&, const TypedEighCall<Element>&, cudaStream_t);
+template cudaError_t launch_vendor_import(const EighCall&, const VendorBatch<Element>&, cudaStream_t);
+template cudaError_t launch_vendor_export(const VendorBatch<Element>&, const EighCall&, cudaStream_t);
 
 }  // namespace shoal::detail::cuda

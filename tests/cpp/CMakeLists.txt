@@ -4,13 +4,13 @@ find_package(Eigen3 REQUIRED)
 
 # The tests' own code is built for short compile times; the library's speed does not depend on it.
 add_executable(shoal-tests
-  eigh_accuracy_test.cpp eigh_algorithm_test.cpp eigh_concurrency_test.cpp eigh_layout_test.cpp eigh_misuse_test.cpp
-  eigh_routing_test.cpp emulated_team_test.cpp view_test.cpp support/emulated_team.cpp
-  ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
+  concurrency_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp layout_test.cpp
+  linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp routing_test.cpp view_test.cpp
+  support/emulated_gpu.cpp support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
 if(SHOAL_CUDA)
-  target_sources(shoal-tests PRIVATE eigh_cuda_test.cpp)
+  target_sources(shoal-tests PRIVATE cuda_test.cpp)
 endif()
 
 add_executable(shoal-c-test c_api_test.c)
@@ -22,7 +22,7 @@ add_test(NAME cpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Cpu*)
 add_test(NAME gpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Gpu*)
 set(may_lack_hardware gpu)
 foreach(set avx2 baseline)
-  add_test(NAME cpu-${set} COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Cpu:*/CpuLane*)
+  add_test(NAME cpu-${set} COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Cpu:*/CpuLane*-Routing.EveryRoute*:*LimitsOfAGrid*)
   set_tests_properties(cpu-${set} PROPERTIES ENVIRONMENT SHOAL_ISA=${set})
   list(APPEND may_lack_hardware cpu-${set})
 endforeach()

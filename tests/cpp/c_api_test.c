@@ -23,15 +23,15 @@ static int fails(shoal_error got, shoal_error wanted, const char* words) {
 
 static int near(double x, double y) { return fabs(x - y) < 1e-6; }
 
-static void test_one_call(const shoal_context* context) {
+static void test_eigh(const shoal_context* context) {
   const double data[] = {2, NAN, 1, 2, /* and */ 1, 0, INFINITY, 1};
   double w[4] = {0};
   double v[8] = {0};
   shoal_status codes[2] = {-1, -1};
-  const shoal_matrices a = shoal_row_major(data, SHOAL_FLOAT64, 2, 2, 2);
-  const shoal_vectors values = shoal_dense_vectors(w, SHOAL_FLOAT64, 2, 2);
-  const shoal_matrices vectors = shoal_column_major(v, SHOAL_FLOAT64, 2, 2, 2);
-  const shoal_statuses status = {codes, 2, 1};
+  const shoal_view a = shoal_row_major(data, SHOAL_FLOAT64, 2, 2, 2);
+  const shoal_view values = shoal_vectors(w, SHOAL_FLOAT64, 2, 2);
+  const shoal_view vectors = shoal_column_major(v, SHOAL_FLOAT64, 2, 2, 2);
+  const shoal_view status = shoal_statuses(codes, 2);
   EXPECT(shoal_eigh(context, &a, &values, &vectors, &status, NULL) == SHOAL_SUCCESS);
   EXPECT(near(w[0], 1) && near(w[1], 3) && near(v[2], sqrt(0.5)) && near(v[3], sqrt(0.5)));
   EXPECT(codes[0] == SHOAL_OK && codes[1] == SHOAL_NONFINITE && isnan(w[2]) && isnan(v[7]));
@@ -42,54 +42,131 @@ static void test_one_call(const shoal_context* context) {
   EXPECT(shoal_context_synchronize(context) == SHOAL_SUCCESS);
 }
 
+static void test_elimination(const shoal_context* context) {
+  const double data[] = {1, 2, 4, 4};
+  const double sides[] = {5, 12};
+  double square[4] = {0};
+  double found[2] = {0};
+  int32_t exchanges[2] = {0};
+  const shoal_view a = shoal_row_major(data, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view b = shoal_vectors(sides, SHOAL_FLOAT64, 1, 2);
+  const shoal_view result = shoal_row_major(square, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view x = shoal_vectors(found, SHOAL_FLOAT64, 1, 2);
+  const shoal_view pivots = shoal_vectors(exchanges, SHOAL_INT32, 1, 2);
+  const shoal_view first = shoal_vectors(found, SHOAL_FLOAT64, 1, 1);
+  const shoal_view second = shoal_vectors(found + 1, SHOAL_FLOAT64, 1, 1);
+  EXPECT(!shoal_lu_factor(context, &a, &result, &pivots, NULL) && exchanges[0] == 1 && square[2] == 0.25);
+  EXPECT(!shoal_lu_solve(context, &result, &pivots, &b, &x, NULL) && near(found[0], 1) && near(found[1], 2));
+  EXPECT(!shoal_inv(context, &a, &result, NULL) && near(square[0], -1) && near(square[1], 0.5));
+  EXPECT(!shoal_det(context, &a, &first, NULL) && near(found[0], -4));
+  EXPECT(!shoal_slogdet(context, &a, &first, &second, NULL) && found[0] == -1 && near(found[1], log(4)));
+
+  const shoal_triangular_options transposed = {.transform = SHOAL_TRANSPOSE, .unit_diagonal = 1};
+  EXPECT(!shoal_solve_triangular(context, &a, SHOAL_UPPER, &b, &x, NULL, &transposed) && found[0] == 5 &&
+         found[1] == 2);
+
+  const shoal_complex two = {2, 0};
+  const shoal_matmul_options doubled = {.transform_a = SHOAL_TRANSPOSE, .alpha = &two, .beta = &two};
+  EXPECT(!shoal_matmul(context, &a, &b, &x, &doubled) && found[0] == 116 && found[1] == 120);
+}
+
+static void test_cholesky(const shoal_context* context) {
+  float matrix[] = {4, 2, -7, 10};
+  float sides[] = {6, 12};
+  float* const table[] = {matrix};
+  const shoal_view a = shoal_pointers(table, SHOAL_FLOAT32, 1, 2, 2);
+  const shoal_view b = shoal_vectors(sides, SHOAL_FLOAT32, 1, 2);
+  const shoal_cholesky_options upper = {.triangle = SHOAL_UPPER};
+  EXPECT(!shoal_cholesky(context, &a, &a, NULL, &upper) && matrix[1] == 1 && matrix[2] == -7 && matrix[3] == 3);
+  EXPECT(!shoal_cho_solve(context, &a, &b, &b, NULL, SHOAL_UPPER) && near(sides[0], 1) && near(sides[1], 1));
+}
+
+/* (1 - dt J) x = r over r, in two cells between ghosts. */
+static void test_field(const shoal_context* context) {
+  const shoal_window window = {{4, 1, 1}, {1, 0, 0}, {2, 1, 1}};
+  double jacobian[] = {NAN, -1, -3, NAN};
+  double residual[] = {9, 3, 5, 9};
+  const double minus_dt[] = {-0.5, -3};
+  double dense[2] = {0};
+  double* const jacobian_table[] = {jacobian};
+  double* const residual_table[] = {residual};
+  const shoal_view a = shoal_field(jacobian_table, SHOAL_FLOAT64, 1, 1, window);
+  const shoal_view r = shoal_field(residual_table, SHOAL_FLOAT64, 1, 1, window);
+  const shoal_view scales = shoal_vectors(minus_dt, SHOAL_FLOAT64, 2, 1);
+  const shoal_view packed = shoal_vectors(dense, SHOAL_FLOAT64, 2, 1);
+  const shoal_complex one = {1, 0};
+  const shoal_solve_options options = {.scales = &scales, .shift = &one};
+  EXPECT(!shoal_solve(context, &a, &r, &r, NULL, &options) && residual[0] == 9 && residual[3] == 9);
+  EXPECT(!shoal_copy(context, &r, &packed) && near(dense[0], 2) && near(dense[1], 0.5));
+}
+
 static void test_plan(const shoal_context* context) {
   const float data[] = {2, 0, 0, -1, 0, 1, 2, 0}; /* [2 -i; i 2] */
   float largest = 0;
-  const shoal_matrices a = shoal_row_major(data, SHOAL_COMPLEX64, 1, 2, 2);
-  const shoal_vectors values = shoal_dense_vectors(&largest, SHOAL_FLOAT32, 1, 1);
-  const shoal_eigh_options options = {.has_subset = 1, .subset_begin = 1, .subset_end = 2, .route = "lapack"};
-  shoal_eigh_plan* plan = NULL;
-  EXPECT(shoal_eigh_plan_create(context, SHOAL_COMPLEX64, 1, 2, 0, &options, &plan) == SHOAL_SUCCESS);
-  EXPECT(strcmp(shoal_eigh_plan_route(plan), "lapack") == 0 && !shoal_eigh_plan_capturable(plan));
-  const size_t bytes = shoal_eigh_plan_workspace_bytes(plan);
+  const shoal_view a = shoal_row_major(data, SHOAL_COMPLEX64, 1, 2, 2);
+  const shoal_view values = shoal_vectors(&largest, SHOAL_FLOAT32, 1, 1);
+  const shoal_eigh_options options = {.has_subset = 1, .subset_begin = 1, .subset_end = 2};
+  const shoal_problem problem = {.operation = SHOAL_EIGVALSH, .type = SHOAL_COMPLEX64, .batch = 1, .n = 2};
+  shoal_plan* plan = NULL;
+  EXPECT(shoal_plan_create(context, &problem, "lapack", &plan) == SHOAL_SUCCESS);
+  EXPECT(strcmp(shoal_plan_route(plan), "lapack") == 0 && !shoal_plan_capturable(plan));
+  const size_t bytes = shoal_plan_workspace_bytes(plan);
   void* workspace = malloc(bytes);
-  EXPECT(fails(shoal_eigh_plan_run(plan, &a, &values, NULL, NULL, NULL, 0), SHOAL_ERROR_INVALID_ARGUMENT, "workspace"));
-  EXPECT(shoal_eigh_plan_run(plan, &a, &values, NULL, NULL, workspace, bytes) == SHOAL_SUCCESS);
-  EXPECT(near(largest, 3));
+  shoal_context* bare = NULL;
+  shoal_context* planned = NULL;
+  EXPECT(!shoal_context_planned(plan, NULL, 0, &bare) && !shoal_context_planned(plan, workspace, bytes, &planned));
+  shoal_plan_destroy(plan);
+  EXPECT(fails(shoal_eigvalsh(bare, &a, &values, NULL, &options), SHOAL_ERROR_INVALID_ARGUMENT, "workspace"));
+  EXPECT(shoal_eigvalsh(planned, &a, &values, NULL, &options) == SHOAL_SUCCESS && near(largest, 3));
+  shoal_context_destroy(bare);
+  shoal_context_destroy(planned);
   free(workspace);
-  shoal_eigh_plan_destroy(plan);
 }
 
 static void test_misuse(const shoal_context* context) {
   const double data[4] = {0};
   float w[2] = {0};
-  shoal_matrices a = shoal_row_major(data, SHOAL_FLOAT64, 1, 2, 2);
-  const shoal_vectors values = shoal_dense_vectors(w, SHOAL_FLOAT32, 1, 2);
+  shoal_view a = shoal_row_major(data, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view values = shoal_vectors(w, SHOAL_FLOAT32, 1, 2);
   const shoal_eigh_options options = {.triangle = 'L'};
+  const shoal_matmul_options product = {.transform_b = 'T'};
+  const shoal_problem problem = {.operation = 99};
+  shoal_plan* plan = NULL;
   EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_WRONG_TYPE,
                "values has type float32, expected float64"));
   EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, &options), SHOAL_ERROR_INVALID_ARGUMENT, "triangle is 76"));
+  EXPECT(fails(shoal_matmul(context, &a, &a, &a, &product), SHOAL_ERROR_INVALID_ARGUMENT, "transform_b is 84"));
   EXPECT(fails(shoal_eigvalsh(NULL, &a, &values, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "context is NULL"));
-  EXPECT(fails(shoal_eigvalsh(context, &a, NULL, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "values is NULL"));
-  EXPECT(
-      fails(shoal_eigh_plan_run(NULL, &a, &values, NULL, NULL, NULL, 0), SHOAL_ERROR_INVALID_ARGUMENT, "plan is NULL"));
+  EXPECT(fails(shoal_eigvalsh(context, &a, NULL, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "values is missing"));
+  EXPECT(fails(shoal_context_wait(context, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "event is a null pointer"));
+  EXPECT(fails(shoal_plan_create(context, &problem, NULL, &plan), SHOAL_ERROR_INVALID_ARGUMENT, "operation is 99"));
+  a.kind = 5;
+  EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "a has kind 5"));
   a.type = 9;
   EXPECT(fails(shoal_eigvalsh(context, &a, &values, NULL, NULL), SHOAL_ERROR_WRONG_TYPE, "a has type 9"));
 
   shoal_context* absent = NULL;
+  EXPECT(fails(shoal_context_planned(NULL, NULL, 0, &absent), SHOAL_ERROR_INVALID_ARGUMENT, "plan is NULL"));
   EXPECT(fails(shoal_context_cuda(NULL, 4096, &absent), SHOAL_ERROR_UNAVAILABLE, "GPU") && absent == NULL);
+}
+
+static void test_operations(const shoal_context* context) {
+  test_eigh(context);
+  test_elimination(context);
+  test_cholesky(context);
+  test_field(context);
 }
 
 int main(void) {
   shoal_context* context = NULL;
   EXPECT(shoal_context_cpu(0, &context) == SHOAL_SUCCESS);
-  test_one_call(context);
+  test_operations(context);
   test_plan(context);
   test_misuse(context);
   shoal_context_destroy(context);
 
   if (shoal_context_cuda_offload(-1, 0, &context) == SHOAL_SUCCESS) {
-    test_one_call(context);
+    test_operations(context);
     shoal_context_destroy(context);
   } else {
     printf("skipped the GPU part: %s\n", shoal_last_error());

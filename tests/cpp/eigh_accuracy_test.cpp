@@ -8,7 +8,7 @@
 namespace shoal::test {
 namespace {
 
-SHOAL_SUITE(EighAccuracy, eigh_targets());
+SHOAL_SUITE(EighAccuracy, targets_for(Work::eigh));
 
 template <class T>
 bool all_nan(const Batch<T>& batch, Index b) {
@@ -18,7 +18,7 @@ bool all_nan(const Batch<T>& batch, Index b) {
 TEST_P(EighAccuracy, SolvesRandomMatrices) {
   for_each_case([&]<class T>(T, Index n) {
     const auto a = random_hermitian<T>(n <= 8 ? 133 : 19, n);
-    EXPECT_EQ(eigh_fault(a, solve(context(), a, on_route())), "");
+    EXPECT_EQ(eigh_fault(a, solve_eigh(context(), a, on_route())), "");
   });
 }
 
@@ -26,7 +26,7 @@ TEST_P(EighAccuracy, SolvesHardFamilies) {
   for_each_case([&]<class T>(T, Index n) {
     const auto families = hard_families<RealOf<T>>(n);
     const auto a = hard_hermitian<T>(n);
-    const auto result = solve(context(), a, on_route());
+    const auto result = solve_eigh(context(), a, on_route());
     for (Index b = 0; b < a.count; ++b) {
       EXPECT_EQ(eigh_fault(a, result, b), "") << families[b].name;
     }
@@ -38,9 +38,9 @@ TEST_P(EighAccuracy, ValuesAloneAgreeWithThoseBesideVectors) {
     using Limits = std::numeric_limits<RealOf<T>>;
     const auto a = hard_hermitian<T>(n);
     EighSetup setup = on_route();
-    const auto expected = solve(context(), a, setup).values;
-    setup.job = EighJob::values;
-    const auto result = solve(context(), a, setup);
+    const auto expected = solve_eigh(context(), a, setup).values;
+    setup.operation = Operation::eigvalsh;
+    const auto result = solve_eigh(context(), a, setup);
     for (Index b = 0; b < a.count; ++b) {
       ASSERT_EQ(result.status(b, 0, 0), Status::ok);
       const double norm = std::max({-expected(b, 0, 0), expected(b, 0, n - 1), Limits::min()});
@@ -67,7 +67,7 @@ TEST_P(EighAccuracy, ReadsOneTriangleAndTheRealPartOfTheDiagonal) {
       }
       EighSetup setup = on_route();
       setup.options.triangle = triangle;
-      EXPECT_EQ(eigh_fault(a, solve(context(), spoiled, setup)), "");
+      EXPECT_EQ(eigh_fault(a, solve_eigh(context(), spoiled, setup)), "");
     }
   });
 }
@@ -76,7 +76,7 @@ TEST_P(EighAccuracy, ASubsetIsASliceOfTheWhole) {
   for_each_case([&]<class T>(T, Index n) {
     const auto a = random_hermitian<T>(5, n);
     EighSetup setup = on_route();
-    const auto whole = solve(context(), a, setup);
+    const auto whole = solve_eigh(context(), a, setup);
     for (const Subset subset : {Subset{0, 1}, Subset{n / 2, n}, Subset{n / 3, n - n / 3}, Subset{n, n}}) {
       setup.options.subset = subset;
       auto expected =
@@ -88,7 +88,7 @@ TEST_P(EighAccuracy, ASubsetIsASliceOfTheWhole) {
                       expected.vectors.member(b) + i * expected.vectors.cols);
         }
       }
-      EXPECT_TRUE(solve(context(), a, setup) == expected) << subset.begin << " to " << subset.end;
+      EXPECT_TRUE(solve_eigh(context(), a, setup) == expected) << subset.begin << " to " << subset.end;
     }
   });
 }
@@ -102,11 +102,11 @@ TEST_P(EighAccuracy, ANonfiniteMatrixGetsItsStatusAndNaNAndHarmsNoOther) {
     a(5, n - 1, n - 1) = narrowed<T>(-HUGE_VAL);
     a(7, n - 1, (n - 1) / 2) = narrowed<T>(is_complex<T> && n > 1 ? std::complex<double>(1, NAN) : NAN);
     std::fill(a.member(9), a.member(10), poison<T>());
-    for (const EighJob job : {EighJob::values_and_vectors, EighJob::values}) {
+    for (const Operation operation : {Operation::eigh, Operation::eigvalsh}) {
       EighSetup setup = on_route();
-      setup.job = job;
-      const auto expected = solve(context(), clean, setup);
-      const auto result = solve(context(), a, setup);
+      setup.operation = operation;
+      const auto expected = solve_eigh(context(), clean, setup);
+      const auto result = solve_eigh(context(), a, setup);
       for (Index b = 0; b < a.count; ++b) {
         EXPECT_TRUE(b % 2 == 0 ? result.same_member(b, expected, b)
                                : result.status(b, 0, 0) == Status::nonfinite && all_nan(result.values, b) &&
@@ -123,7 +123,7 @@ TEST_P(EighAccuracy, AMatrixHasTheSameBitsAloneBetweenNaNsAndAmongOthers) {
       return;  // Here cuSOLVER's bits depend on the size of the batch.
     }
     const auto all = hard_hermitian<T>(n);
-    const auto together = solve(context(), all, on_route());
+    const auto together = solve_eigh(context(), all, on_route());
     EighRun<T> alone(context(), {1, n, n}, on_route());
     EighRun<T> between(context(), {3, n, n}, on_route());
     for (Index b = 0; b < all.count; ++b) {
@@ -146,7 +146,7 @@ TEST_P(EighAccuracy, ADiagonalMatrixIsSolvedExactly) {
       a(0, i, i) = narrowed<T>(static_cast<double>(-i));
     }
     a(0, 0, 0) = 1;
-    const auto result = solve(context(), a, on_route());
+    const auto result = solve_eigh(context(), a, on_route());
     for (Index j = 0; j < n; ++j) {
       const Index row = n - 1 - j;
       // The vendors' divide and conquer divides by the norm.
@@ -179,7 +179,7 @@ TEST_P(EighOnCpu, ASmallIndependentBlockKeepsItsDigits) {
     }
     a(0, 1, 0) = 1;
     a(0, 3, 2) = 1e-20;
-    const auto values = solve(context(), a).values;
+    const auto values = solve_eigh(context(), a).values;
     EXPECT_NEAR(values(0, 0, 0), 1e-20, 1e-35);
     EXPECT_NEAR(values(0, 0, n - 3), 3e-20, 3e-35);
   }

@@ -48,7 +48,7 @@ Eigenpairs<T> solve_in_one_thread(const Batch<T>& a) {
     }
     RealOf<T> values[N];
     const auto outcome = algo::eigh(z, values);
-    collect(result, b, algo::status_of(outcome.finite, outcome.converged), values, z);
+    collect(result, b, algo::status_of(outcome), values, z);
   }
   return result;
 }
@@ -109,7 +109,7 @@ TYPED_TEST(EighAlgorithm, OneThreadSolvesEverySizeThatFitsItsRegisters) {
   };
   [&]<int... K>(std::integer_sequence<int, K...>) {
     (check.template operator()<K + 1>(), ...);
-  }(std::make_integer_sequence<int, detail::cuda_lane_limit(sizeof(TypeParam))>());
+  }(std::make_integer_sequence<int, detail::cuda_eigh_lane_limit(sizeof(TypeParam))>());
 }
 
 TYPED_TEST(EighAlgorithm, ATeamGivesTheSameRightAnswerUnderEverySchedule) {

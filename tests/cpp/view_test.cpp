@@ -65,21 +65,43 @@ TEST(View, FieldsOfOneStructureDoNotOverlap) {
   std::vector<Cell> cells(1000);
   constexpr Index step = sizeof(Cell) / sizeof(double);
   eigvalsh(Context::cpu(), MatrixView<double>{cells[0].stress, 1000, 2, 2, step, 2, 1},
-           {cells[0].principal, 1000, 2, step, 1}, {&cells[0].status, 1000, 2 * step});
+           VectorView<double>{cells[0].principal, 1000, 2, step, 1}, StatusView{&cells[0].status, 1000, 2 * step});
   for (const Cell& cell : cells) {
     EXPECT_DOUBLE_EQ(cell.principal[1], 3);
     EXPECT_EQ(cell.status, Status::ok);
   }
 }
 
-std::multiset<const std::byte*> words_of(const detail::FixedArray<3>& x) {
-  std::multiset<const std::byte*> words;
+TEST(View, AFieldAndATableOfPointersFindTheirEntries) {
+  const Window window = Window::interior({2, 2, 1}, {1, 1, 0});
+  std::vector<double> top(16, -1);
+  std::vector<double> bottom(16, -1);
+  std::array<double, 4> first{1, 2, 3, 4};
+  std::array<double, 4> second{5, 6, 7, 8};
+  const std::array<const double*, 4> vectors{second.data(), &first[2], first.data(), &second[2]};
+  const std::array entries{top.data(), bottom.data()};
+  copy(Context::cpu(), pointers(vectors.data(), window.cells(), 2, 1), field(entries.data(), 2, 1, window));
+  EXPECT_EQ(top, (std::vector<double>{-1, -1, -1, -1, -1, 5, 3, -1, -1, 1, 7, -1, -1, -1, -1, -1}));
+  EXPECT_EQ(bottom, (std::vector<double>{-1, -1, -1, -1, -1, 6, 4, -1, -1, 2, 8, -1, -1, -1, -1, -1}));
+}
+
+TEST(View, AFieldNeedsNoEntriesInTheUnusedTriangle) {
+  std::array<double, 3> a{4, 2, 10};
+  const std::array<double*, 4> entries{a.data(), nullptr, &a[1], &a[2]};
+  const auto view = field(entries.data(), 2, 2, Window::interior({1, 1, 1}));
+  cholesky(Context::cpu(), view, view, {});
+  EXPECT_EQ(a, (std::array<double, 3>{2, 1, 3}));
+}
+
+std::multiset<Index> words_of(const detail::Array& x) {
+  std::multiset<Index> words;
   const Index size = detail::size_of(x.type);
-  for (Index k = 0; k < x.shape[0] * x.shape[1] * x.shape[2]; ++k) {
-    const Index offset = k % x.shape[0] * x.strides[0] + k / x.shape[0] % x.shape[1] * x.strides[1] +
-                         k / x.shape[0] / x.shape[1] * x.strides[2];
+  const auto& axes = x.axes;
+  for (Index k = 0; k < axes[0].extent * axes[1].extent * axes[2].extent; ++k) {
+    const Index offset = k % axes[0].extent * axes[0].stride + k / axes[0].extent % axes[1].extent * axes[1].stride +
+                         k / axes[0].extent / axes[1].extent * axes[2].stride;
     for (Index byte = 0; byte < size; byte += 4) {
-      words.insert(static_cast<const std::byte*>(x.data) + offset * size + byte);
+      words.insert(x.address + offset * size + byte);
     }
   }
   return words;
@@ -88,12 +110,11 @@ std::multiset<const std::byte*> words_of(const detail::FixedArray<3>& x) {
 TEST(Overlap, AgreesWithListingEveryElement) {
   std::mt19937 generator(7);  // NOLINT(bugprone-random-generator-seed)
   const auto draw = [&](Index low, Index high) { return std::uniform_int_distribution(low, high)(generator); };
-  const std::vector<std::byte> memory(1 << 14);
   const auto random_array = [&] {
-    return detail::FixedArray<3>{memory.data() + memory.size() / 2 + 4 * draw(-20, 20),
-                                 static_cast<ElementType>(draw(0, 4)),
-                                 {draw(0, 4), draw(1, 3), draw(1, 3)},
-                                 {draw(-30, 30), draw(-9, 9), draw(-3, 3)}};
+    return detail::Array{8192 + 4 * draw(-20, 20),
+                         static_cast<ElementType>(draw(0, 4)),
+                         3,
+                         {{{draw(0, 4), draw(-30, 30)}, {draw(1, 3), draw(-9, 9)}, {draw(1, 3), draw(-3, 3)}}}};
   };
   int overlapping = 0;
   for (int trial = 0; trial < 5000; ++trial) {
@@ -102,8 +123,8 @@ TEST(Overlap, AgreesWithListingEveryElement) {
     const auto words = words_of(first);
     const bool shared = std::ranges::any_of(words_of(second), [&](auto word) { return words.contains(word); });
     overlapping += static_cast<int>(shared);
-    ASSERT_EQ(detail::overlaps(first.array(), second.array()), shared) << "trial " << trial;
-    ASSERT_TRUE(std::ranges::adjacent_find(words) == words.end() || detail::may_overlap_itself(first.array()));
+    ASSERT_EQ(detail::overlaps(first, second), shared) << "trial " << trial;
+    ASSERT_TRUE(std::ranges::adjacent_find(words) == words.end() || detail::may_overlap_itself(first));
   }
   EXPECT_GT(overlapping, 500);
   EXPECT_LT(overlapping, 4500);

@@ -27,3 +27,27 @@ def assert_eigenpairs(a, w, v):
     assert np.all(np.abs(w - expected) <= 2 * bound * norm)
     assert np.all(np.abs(a @ v - v * w[..., None, :]) <= bound * norm[..., None])
     assert np.all(np.abs(adjoint(v) @ v - np.eye(n)) <= bound)
+
+
+def general(shape, dtype="float64", seed=0):
+    """Well conditioned if square, yet with rows to exchange."""
+    generator = np.random.default_rng(seed)
+    a = generator.uniform(-1, 1, shape)
+    if np.dtype(dtype).kind == "c":
+        a = a + 1j * generator.uniform(-1, 1, shape)
+    if len(shape) > 1 and shape[-1] == shape[-2]:
+        a = a / (2 * shape[-1] + 1) + np.eye(shape[-1])[::-1]
+    return np.asarray(a).astype(dtype)
+
+
+def definite(shape, dtype="float64", seed=0):
+    a = general(shape, dtype, seed)
+    return a @ adjoint(a)
+
+
+def assert_close(found, expected):
+    """The same type and shape, and the same numbers to within rounding error."""
+    assert type(found) is type(expected)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    tolerance = 100 * np.finfo(expected.dtype).eps * max(1, np.abs(expected).max(initial=0))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)

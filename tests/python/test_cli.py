@@ -26,20 +26,9 @@ def files():
     return [path.name for path in Path().iterdir()]
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_cli.eigh, "_CHUNK_BYTES", 512)  # So that small files take several chunks.
+@pytest.fixture(autouse=True)
+def input_file(run):
     np.save("a.npy", A)
-
-    def run(*arguments):
-        try:
-            code = _cli.main(arguments)
-        except SystemExit as stop:
-            code = stop.code
-        return code, *capsys.readouterr()
-
-    return run
 
 
 def assert_solved(a, file="out.npz", device="cpu"):

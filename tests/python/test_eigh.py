@@ -170,8 +170,8 @@ A = hermitian((2, 3, 3))
         (A, {"out": ([0.0], None)}, TypeError, r"out\[0\] is a list"),
         (A, {"out": (np.broadcast_to(0.0, (2, 3)), None)}, ValueError, r"out\[0\] is read-only"),
         (A, {"out": (np.empty((2, 3), ">f8"), None)}, ValueError, "byte-swapped"),
-        (A, {"out": (None, A)}, ValueError, "vectors overlaps a"),
-        (A, {"out": (A[::-1, 0], None)}, ValueError, "values overlaps a"),
+        (A, {"out": (None, A)}, ValueError, r"out\[1\] overlaps a"),
+        (A, {"out": (A[::-1, 0], None)}, ValueError, r"out\[0\] overlaps a"),
         (np.broadcast_to(0.0, (10**7, 10**7)), {"subset": (0, 1)}, ValueError, "n is 10000000, expected at most"),
     ],
 )
@@ -182,8 +182,8 @@ def test_misuse_is_named(a, options, error, words):
 
 
 def test_a_route_can_be_asked_for_and_forced():
-    assert shoal.eigh_route((100, 3, 3), "float32") == "cpu-lane-fixed"
-    assert shoal.eigh_route((1, 100, 100), int, vectors=False) == "lapack"
+    assert shoal.route_for("eigh", (100, 3, 3), "float32") == "cpu-lane-fixed"
+    assert shoal.route_for("eigvalsh", (1, 100, 100), int) == "lapack"
     a = hermitian((50, 3, 3))
     forced = shoal.eigh(a, route="lapack")
     assert_eigenpairs(a, *forced)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import TYPES, assert_eigenpairs, hermitian
+from helpers import TYPES, assert_close, assert_eigenpairs, definite, general, hermitian
 from numpy.testing import assert_array_equal
 
 import shoal
@@ -157,3 +157,29 @@ def test_cupy_graph_capture_shows_that_its_stream_is_used(cupy):
 def test_jax_tracing_is_refused(jax):
     with pytest.raises(TypeError, match="being traced"):
         jax.jit(shoal.eigvalsh)(jax.numpy.eye(3))
+
+
+@pytest.mark.parametrize("n", [3, 40])
+def test_the_other_functions_take_the_same_kinds(kind, n):
+    a, b, dt = definite((4, n, n), "complex128"), general((n, 2), "float32"), np.arange(1.0, 5.0)
+    x, sides = kind.make(a), kind.make(b)
+    solution = np.linalg.solve(a, b)
+    for found, expected in (
+        (shoal.solve(x, sides, scale=kind.make(dt)), solution / dt[:, None, None]),
+        (shoal.lu_solve(shoal.lu_factor(x), sides), solution),
+        (shoal.cho_solve(shoal.cholesky(x), sides), solution),
+        (shoal.inv(x), np.linalg.inv(a)),
+        (shoal.slogdet(x).logabsdet, np.linalg.slogdet(a).logabsdet),
+        (shoal.matmul(x, sides), a @ b),
+    ):
+        assert (type(found), str(found.device)) == (type(x), str(x.device))
+        assert_close(kind.fetch(found), expected)
+    with pytest.raises(TypeError, match="b is a ndarray, expected a"):
+        shoal.solve(x, b)
+
+
+def test_a_field_may_be_of_any_kind(kind):
+    a, b = general((6, 7, 2, 2)), general((6, 7, 2))
+    entries = [[kind.make(a[..., i, j])[1:, 2:] for j in range(2)] for i in range(2)]
+    x = shoal.solve(entries, [kind.make(b[..., i])[1:, 2:] for i in range(2)])
+    assert_close(np.stack([kind.fetch(entry) for entry in x], -1), np.linalg.solve(a, b[..., None])[1:, 2:, :, 0])

@@ -104,18 +104,34 @@ SHOAL_INLINE R reciprocal(R x) {
 #endif
 }
 
-/// The largest power of two that does not exceed the positive normal x: the bits of x that infinity has too.
+namespace detail {
+
+/// The bits of x, or with `inverted` their complement, that infinity has too: those of the exponent.
 template <std::floating_point R>
-SHOAL_INLINE R floor_power_of_two(R x) {
+SHOAL_INLINE R exponent_bits(R x, bool inverted) {
   using Bits = std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t>;
   const R infinity = Limits<R>::infinity;
   Bits bits = 0;
   Bits exponent = 0;
   std::memcpy(&bits, &x, sizeof(R));
   std::memcpy(&exponent, &infinity, sizeof(R));
-  bits &= exponent;
+  bits = (inverted ? ~bits : bits) & exponent;
   std::memcpy(&x, &bits, sizeof(R));
   return x;
+}
+
+}  // namespace detail
+
+/// The largest power of two that does not exceed the positive normal x.
+template <std::floating_point R>
+SHOAL_INLINE R floor_power_of_two(R x) {
+  return detail::exponent_bits(x, false);
+}
+
+/// 2 / floor_power_of_two(x), without a division.
+template <std::floating_point R>
+SHOAL_INLINE R mirrored_power_of_two(R x) {
+  return detail::exponent_bits(x, true);
 }
 
 template <class L>
@@ -147,7 +163,7 @@ concept Lane = requires(L x, Mask<L> mask) {
   { -x + x * x - L(1) } -> std::same_as<L>;
   { mul_add(x, x, x) + neg_mul_add(x, x, x) } -> std::same_as<L>;
   { abs(x) + max(x, x) + min(x, x) } -> std::same_as<L>;
-  { rsqrt(x) + reciprocal(x) + floor_power_of_two(x) } -> std::same_as<L>;
+  { rsqrt(x) + reciprocal(x) + floor_power_of_two(x) + mirrored_power_of_two(x) } -> std::same_as<L>;
   { select(!mask && (x == x || x <= x), x, x) } -> std::same_as<L>;
   { any(mask) } -> std::same_as<bool>;
 };

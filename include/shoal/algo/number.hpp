@@ -94,6 +94,11 @@ SHOAL_INLINE LaneOf<S> dot_add(S a, S b, LaneOf<S> sum) {
 }
 
 template <Lane L>
+SHOAL_INLINE Complex<L> operator+(Complex<L> a, Complex<L> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+template <Lane L>
 SHOAL_INLINE Complex<L> operator*(Complex<L> a, L b) {
   return {a.re * b, a.im * b};
 }

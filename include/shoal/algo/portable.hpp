@@ -1,4 +1,4 @@
-// The two spellings that differ between a host compiler and nvcc.
+// The spellings that differ between a host compiler and nvcc.
 #pragma once
 
 // Algorithms are always inlined: with a constant size their loops then unroll and their arrays become registers.
@@ -7,12 +7,16 @@
 #else
 #define SHOAL_INLINE [[gnu::always_inline]] inline
 #endif
+#define SHOAL_INLINE_LAMBDA __attribute__((always_inline))
 
 // A GPU keeps an array in registers only if every index into it is known at compile time.
 #ifdef __CUDA_ARCH__
 #define SHOAL_UNROLL _Pragma("unroll")
 #define SHOAL_NO_UNROLL _Pragma("unroll 1")
+#define SHOAL_PRAGMA(text) _Pragma(#text)
+#define SHOAL_UNROLL_BY(count) SHOAL_PRAGMA(unroll(count))
 #else
 #define SHOAL_UNROLL
 #define SHOAL_NO_UNROLL
+#define SHOAL_UNROLL_BY(count)
 #endif

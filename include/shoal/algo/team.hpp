@@ -1,4 +1,5 @@
-// A Team is a group of threads that share one matrix. On the GPU it is part of a warp; the tests emulate one.
+// A Team is a group of threads that share one matrix. On the GPU it is part of a warp, or a block; the tests emulate
+// one.
 #pragma once
 
 #include <concepts>
@@ -11,22 +12,33 @@ namespace shoal::algo {
 /// Every member but `size` and `rank` is a collective: all threads must reach the same one.
 ///
 /// - `sync` orders the threads' accesses to their shared scratch. No other collective does.
-/// - `broadcast(x, from)` returns thread `from`'s x. `sum` and `max` return the same bits to every thread.
-/// - `ballot` sets bit r for each thread r whose argument is true.
-/// - Several teams may run in lockstep, as those of one warp do, and must then take the same path between collectives.
-///   `lockstep_or` gives the union of their bits, for branches that all can take alike. A result must not depend on
-///   the bits that other teams add.
+/// - `sum` returns the same bits to every thread.
+/// - `argmax(size, label)` returns the least label among the threads with the largest size, which is never NaN.
+///
+/// Several teams may run in lockstep, as those of one warp do, and must then take the same path between collectives.
 template <class T>
 concept Team = requires(T team, double x) {
   { T::size } -> std::convertible_to<int>;
   { team.rank() } -> std::same_as<int>;
   team.sync();
-  { team.broadcast(x, 0) + team.sum(x) + team.max(x) } -> std::same_as<double>;
+  { team.sum(x) } -> std::same_as<double>;
+  { team.argmax(x, 0) } -> std::same_as<int>;
+};
+
+/// A Team of at most 32 threads has more collectives.
+///
+/// - `broadcast(x, from)` returns thread `from`'s x, and `max` the largest x.
+/// - `ballot` sets bit r for each thread r whose argument is true.
+/// - `lockstep_or` gives the union of the bits of all teams in lockstep, for branches that all can take alike. A result
+///   must not depend on the bits that other teams add.
+template <class T>
+concept SmallTeam = Team<T> && requires(T team, double x) {
+  { team.broadcast(x, 0) + team.max(x) } -> std::same_as<double>;
   { team.ballot(true) } -> std::same_as<std::uint32_t>;
   { team.lockstep_or(0U) } -> std::same_as<std::uint32_t>;
 };
 
-template <Team T, Number S>
+template <SmallTeam T, Number S>
 SHOAL_INLINE S broadcast(T team, S x, int from) {
   if constexpr (is_complex<S>) {
     return {team.broadcast(x.re, from), team.broadcast(x.im, from)};

@@ -1,72 +1,63 @@
-// The arguments of one eigh call, placed in a context's memory, with outputs and workspace full of NaN.
+// The arguments of one eigh call, placed in a context's memory, for the tests that are about eigh alone.
 #pragma once
 
-#include "shoal/eigh.hpp"
-#include "support/placed.hpp"
+#include "support/jobs.hpp"
 
 namespace shoal::test {
 
 struct EighSetup {
+  std::string_view route = {};
   EighOptions options = {};
-  EighJob job = EighJob::values_and_vectors;
-  Arrangement input = Arrangement::rows;
-  Arrangement output = Arrangement::rows;
+  Operation operation = Operation::eigh;
 };
 
 template <Scalar T>
 struct EighRun {
-  EighRun(const Context& context, const Batch<T>& batch, const EighSetup& setup)
-      : job(setup.job),
-        plan(context, batch.count, batch.rows, job, setup.options),
-        a(context, batch, setup.input),
-        values(context, {batch.count, 1, width(batch, setup)}, setup.output),
-        vectors(context, {batch.count, batch.rows, job == EighJob::values ? 0 : width(batch, setup)}, setup.output),
-        status(context, {batch.count, 1, 1}, setup.output),
-        workspace(allocate(context, plan.workspace_bytes() + 1)) {
-    // All ones is NaN in both precisions. Doubling what is filled keeps the host's share small.
-    const std::size_t bytes = plan.workspace_bytes() + 1;
-    const std::vector seed(std::min<std::size_t>(bytes, 1 << 16), std::byte{0xff});
-    copy_bytes(context, workspace.get(), seed.data(), seed.size());
-    for (std::size_t filled = seed.size(); filled < bytes; filled *= 2) {
-      copy_bytes(context, workspace.get() + filled, workspace.get(), std::min(filled, bytes - filled));
-    }
-  }
+  EighRun(const Context& context, const Batch<T>& batch, const EighSetup& given)
+      : setup(given),
+        plan(context, {setup.operation, element_type<T>(), batch.count, batch.rows}, setup.route),
+        a(context, batch),
+        values(context, {element_type<RealOf<T>>(), batch.count, width(), 1}),
+        vectors(context,
+                {element_type<T>(), batch.count, batch.rows, setup.operation == Operation::eigh ? width() : 0}),
+        status(context, {ElementType::int32, batch.count, 1, 1}),
+        workspace(poisoned_workspace(context, plan.workspace_bytes() + 1)) {}
 
-  static Index width(const Batch<T>& batch, const EighSetup& setup) {
-    const Subset subset = setup.options.subset.value_or(Subset{0, batch.rows});
+  [[nodiscard]] Index width() const {
+    const Subset subset = setup.options.subset.value_or(Subset{0, a.operand().rows});
     return subset.end - subset.begin;
   }
 
-  void start() const { start(a.matrices()); }
+  void start() const { start(a.view()); }
 
-  void start(MatrixView<const T> input) const {
-    const std::span misaligned(workspace.get() + 1, plan.workspace_bytes());
-    if (job == EighJob::values) {
-      plan.run_values(input, values.vectors(), status.statuses(), misaligned);
+  void start(const Input& input) const {
+    const Launch launch(plan, {workspace.get() + 1, plan.workspace_bytes()});
+    if (setup.operation == Operation::eigvalsh) {
+      eigvalsh(launch, input, values.view(), status.view(), setup.options);
     } else {
-      plan.run(input, values.vectors(), vectors.matrices(), status.statuses(), misaligned);
+      eigh(launch, input, values.view(), vectors.view(), status.view(), setup.options);
     }
   }
 
-  [[nodiscard]] Eigenpairs<T> result() const { return {values.download(), vectors.download(), status.download()}; }
+  [[nodiscard]] Eigenpairs<T> result() const {
+    return {{a.operand().batch, 1, width(), values.download().as<RealOf<T>>().entries},
+            vectors.download().as<T>(),
+            status.download().as<Status>()};
+  }
 
-  EighJob job;
-  EighPlan<T> plan;
-  Placed<T> a;
-  Placed<RealOf<T>> values;
-  Placed<T> vectors;
-  Placed<Status> status;
+  EighSetup setup;
+  Plan plan;
+  Placed a;
+  Placed values;
+  Placed vectors;
+  Placed status;
   std::shared_ptr<std::byte> workspace;
 };
 
-/// Throws if the input is changed.
 template <Scalar T>
-Eigenpairs<T> solve(const Context& context, const Batch<T>& a, const EighSetup& setup = {}) {
+Eigenpairs<T> solve_eigh(const Context& context, const Batch<T>& a, const EighSetup& setup = {}) {
   const EighRun<T> run(context, a, setup);
   run.start();
-  if (!same_bits(run.a.download().entries.data(), a.entries.data(), std::ssize(a.entries))) {
-    throw std::runtime_error("the input was changed");
-  }
   return run.result();
 }
 

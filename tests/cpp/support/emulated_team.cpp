@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/context/fiber.hpp>
+#include <boost/context/pooled_fixedsize_stack.hpp>
 #include <numeric>
 #include <random>
 #include <stdexcept>
@@ -66,14 +67,20 @@ class Emulator {
 
   void start(int rank, const std::function<void(Emulator&, int, std::byte*)>& body) {
     Thread& thread = threads_[rank];
-    thread.copy.assign(scratch_.begin(), scratch_.end());
+    if (schedule_ == Schedule::isolated) {
+      thread.copy.assign(scratch_.begin(), scratch_.end());
+    }
     std::byte* const memory = schedule_ == Schedule::isolated ? thread.copy.data() : scratch_.data();
-    thread.self = fiber(std::allocator_arg, boost::context::fixedsize_stack(1 << 19),
-                        [=, this, &thread, &body](fiber&& scheduler) {
-                          thread.scheduler = std::move(scheduler);
-                          body(*this, rank, memory);
-                          return std::move(thread.scheduler);
-                        });
+    thread.self = fiber(std::allocator_arg, stacks(), [=, this, &thread, &body](fiber&& scheduler) {
+      thread.scheduler = std::move(scheduler);
+      body(*this, rank, memory);
+      return std::move(thread.scheduler);
+    });
+  }
+
+  static boost::context::pooled_fixedsize_stack stacks() {
+    static const boost::context::pooled_fixedsize_stack pool(1 << 19);
+    return pool;
   }
 
   static void resume(Thread& thread) {

@@ -20,7 +20,7 @@ enum class Schedule {
 
 class Emulator;
 
-enum class Collective { none, sync, broadcast, sum, max, ballot, lockstep_or };
+enum class Collective { none, sync, broadcast, sum, max, argmax, ballot, lockstep_or };
 
 /// Waits for all threads, and returns the value that each gave. A double holds any float or 32-bit word exactly.
 std::span<const double> meet(Emulator& emulator, int rank, Collective collective, double value);
@@ -33,19 +33,20 @@ std::uint32_t neighbour_bits(const Emulator& emulator);
 void emulate(int size, Schedule schedule, std::span<std::byte> scratch,
              const std::function<void(Emulator&, int, std::byte*)>& body);
 
+/// One of the teams in lockstep into which the emulator's threads fall.
 template <int Size>
 class EmulatedTeam {
  public:
   static constexpr int size = Size;
 
-  EmulatedTeam(Emulator& emulator, int rank) : emulator_(&emulator), rank_(rank) {}
+  EmulatedTeam(Emulator& emulator, int thread) : emulator_(&emulator), thread_(thread) {}
 
-  [[nodiscard]] int rank() const { return rank_; }
-  void sync() const { meet(*emulator_, rank_, Collective::sync, 0); }
+  [[nodiscard]] int rank() const { return thread_ % Size; }
+  void sync() const { meet(*emulator_, thread_, Collective::sync, 0); }
 
   template <class T>
   [[nodiscard]] T broadcast(T x, int from) const {
-    return static_cast<T>(meet(*emulator_, rank_, Collective::broadcast, x)[from]);
+    return static_cast<T>(gather(Collective::broadcast, x)[from]);
   }
 
   template <class T>
@@ -58,8 +59,14 @@ class EmulatedTeam {
     return reduce(Collective::max, x, [](T a, T b) { return algo::max(a, b); });
   }
 
+  template <class T>
+  [[nodiscard]] int argmax(T value, int label) const {
+    const bool best = value == max(value);
+    return reduce(Collective::argmax, best ? label : 1 << 30, [](int a, int b) { return a < b ? a : b; });
+  }
+
   [[nodiscard]] std::uint32_t ballot(bool vote) const {
-    return reduce(Collective::ballot, static_cast<std::uint32_t>(vote) << rank_, std::bit_or());
+    return reduce(Collective::ballot, static_cast<std::uint32_t>(vote) << rank(), std::bit_or());
   }
 
   [[nodiscard]] std::uint32_t lockstep_or(std::uint32_t bits) const {
@@ -68,9 +75,13 @@ class EmulatedTeam {
   }
 
  private:
+  [[nodiscard]] std::span<const double> gather(Collective collective, double value) const {
+    return meet(*emulator_, thread_, collective, value).subspan(thread_ - rank(), Size);
+  }
+
   template <class T, class Combine>
   [[nodiscard]] T reduce(Collective collective, T x, Combine combine) const {
-    const std::span<const double> all = meet(*emulator_, rank_, collective, x);
+    const std::span<const double> all = gather(collective, x);
     auto result = static_cast<T>(all[0]);
     for (const double other : all.subspan(1)) {
       result = combine(result, static_cast<T>(other));
@@ -79,7 +90,7 @@ class EmulatedTeam {
   }
 
   Emulator* emulator_;
-  int rank_;
+  int thread_;
 };
 
 /// Runs `body(team, scratch)`.

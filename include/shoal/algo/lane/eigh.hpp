@@ -64,7 +64,7 @@ SHOAL_INLINE Outcome<LaneOf<S>> finish_eigh(SquareRef<S> z, LaneOf<S>* values, S
       }
     }
   }
-  return {scaling.finite, converged};
+  return {scaling.finite, converged, Status::no_convergence};
 }
 
 /// A complex matrix is first reduced to a real one, so that the rotations are real.

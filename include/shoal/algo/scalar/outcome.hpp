@@ -1,4 +1,4 @@
-// How an iterative algorithm ended, for each matrix of a Lane.
+// How an algorithm ended, for each matrix of a Lane.
 #pragma once
 
 #include "shoal/algo/lane.hpp"
@@ -9,14 +9,16 @@ namespace shoal::algo {
 template <Lane L>
 struct Outcome {
   Mask<L> finite;
-  Mask<L> converged;
+  Mask<L> succeeded;
+  Status cause;  ///< Of a failure on finite input.
 };
 
-SHOAL_INLINE Status status_of(bool finite, bool converged) {
-  if (!finite) {
+template <std::floating_point R>
+SHOAL_INLINE Status status_of(Outcome<R> outcome) {
+  if (!outcome.finite) {
     return Status::nonfinite;
   }
-  return converged ? Status::ok : Status::no_convergence;
+  return outcome.succeeded ? Status::ok : outcome.cause;
 }
 
 }  // namespace shoal::algo

@@ -12,7 +12,7 @@ namespace shoal::algo {
 namespace detail {
 
 /// Fills `a` with full rows, scaled to size one and padded with zeros, from the lower triangle in the scratch.
-template <Team T, Number S, int N>
+template <SmallTeam T, Number S, int N>
 SHOAL_INLINE Scaling<LaneOf<S>> take_hermitian(T team, int n, EighScratch<S, N>& scratch, TeamRows<T, S, N>& a) {
   using Rows = TeamRows<T, S, N>;
   // First make the tile the whole padded matrix, in a short loop: the unrolled one below then has no cases.
@@ -42,7 +42,7 @@ SHOAL_INLINE Scaling<LaneOf<S>> take_hermitian(T team, int n, EighScratch<S, N>&
   return scaling;
 }
 
-template <Team T, Number S, int N>
+template <SmallTeam T, Number S, int N>
 SHOAL_INLINE void set_identity(T team, TeamRows<T, S, N>& q) {
   using Rows = TeamRows<T, S, N>;
   SHOAL_UNROLL
@@ -55,7 +55,7 @@ SHOAL_INLINE void set_identity(T team, TeamRows<T, S, N>& q) {
 }
 
 /// Finds each eigenvalue's place by counting those before it, and writes it there, times `factor`.
-template <Team T, Number S, int N>
+template <SmallTeam T, Number S, int N>
 SHOAL_INLINE void sort_values(T team, int n, bool solved, LaneOf<S> factor, EighScratch<S, N>& scratch) {
   using R = LaneOf<S>;
   SHOAL_NO_UNROLL
@@ -74,7 +74,7 @@ SHOAL_INLINE void sort_values(T team, int n, bool solved, LaneOf<S> factor, Eigh
 }
 
 /// Moves z to the scratch in sorted order, where a thread can see a whole column and fix its phase.
-template <Team T, Number S, int N>
+template <SmallTeam T, Number S, int N>
 SHOAL_INLINE void publish_vectors(T team, int n, bool solved, const TeamRows<T, S, N>& z, EighScratch<S, N>& scratch) {
   using Rows = TeamRows<T, S, N>;
   SHOAL_UNROLL
@@ -103,7 +103,7 @@ SHOAL_INLINE void publish_vectors(T team, int n, bool solved, const TeamRows<T, 
 /// For 1 <= n <= N; n and `vectors` must be the same for teams in lockstep. Reads the lower triangle of
 /// `scratch.matrix`, which the team must have written and then synchronised. Leaves w in `scratch.values` and, if
 /// asked, V in `scratch.matrix`, visible to all threads, under the conventions of lane/eigh.hpp.
-template <Team T, Number S, int N>
+template <SmallTeam T, Number S, int N>
 SHOAL_INLINE Status eigh(T team, int n, bool vectors, EighScratch<S, N>& scratch) {
   TeamRows<T, S, N> rows;
   const auto scaling = detail::take_hermitian(team, n, scratch, rows);
@@ -112,14 +112,14 @@ SHOAL_INLINE Status eigh(T team, int n, bool vectors, EighScratch<S, N>& scratch
   if (!vectors) {
     const bool converged = tridiagonal_ql<false>(team, n, scratch.tridiagonal, rows);
     detail::sort_values(team, n, scaling.finite && converged, scaling.up, scratch);
-    return status_of(scaling.finite, converged);
+    return status_of<LaneOf<S>>({scaling.finite, converged, Status::no_convergence});
   }
   detail::set_identity(team, rows);
   append_reflectors(team, n, rows, scratch);
   const bool converged = tridiagonal_ql<true>(team, n, scratch.tridiagonal, rows);
   detail::sort_values(team, n, scaling.finite && converged, scaling.up, scratch);
   detail::publish_vectors(team, n, scaling.finite && converged, rows, scratch);
-  return status_of(scaling.finite, converged);
+  return status_of<LaneOf<S>>({scaling.finite, converged, Status::no_convergence});
 }
 
 }  // namespace shoal::algo

@@ -13,7 +13,7 @@ namespace detail {
 inline constexpr int steps_per_group = 4;
 
 /// Bit i says whether rows i and i + 1 are still coupled.
-template <int N, Team T, std::floating_point R>
+template <int N, SmallTeam T, std::floating_point R>
 SHOAL_INLINE std::uint32_t couplings(T team, const TridiagonalRow<R>* t) {
   std::uint32_t bits = 0;
   SHOAL_UNROLL
@@ -25,7 +25,7 @@ SHOAL_INLINE std::uint32_t couplings(T team, const TridiagonalRow<R>* t) {
 }
 
 /// The group of steps that ends at row `top`, in a sweep over the couplings in `block`.
-template <bool Vectors, Team T, Number S, int N>
+template <bool Vectors, SmallTeam T, Number S, int N>
 SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<LaneOf<S>>& sweep,
                               TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
   TridiagonalRow<LaneOf<S>> rows[steps_per_group];
@@ -58,7 +58,7 @@ SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<Lane
 
 /// Leaves the eigenvalues of the first n rows of `t` on its diagonal, in no order; with `Vectors` it rotates the
 /// columns of z along. Returns whether the iteration converged. Rows from n to N may hold anything.
-template <bool Vectors, Team T, Number S, int N>
+template <bool Vectors, SmallTeam T, Number S, int N>
 SHOAL_INLINE bool tridiagonal_ql(T team, int n, TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
   constexpr int group = detail::steps_per_group;
   std::uint32_t coupled = (1U << (n - 1)) - 1;

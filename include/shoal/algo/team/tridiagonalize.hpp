@@ -15,7 +15,7 @@ template <int N>
 inline constexpr int phase_length = N <= 16 ? 4 : 8;
 
 /// Step k of the phase that starts at `Start`. The update is that of lane/tridiagonalize.hpp.
-template <int Start, Team T, Number S, int N>
+template <int Start, SmallTeam T, Number S, int N>
 SHOAL_INLINE void eliminate_column(T team, int k, int n, TeamRows<T, S, N>& a, EighScratch<S, N>& scratch) {
   using R = LaneOf<S>;
   using Rows = TeamRows<T, S, N>;
@@ -96,7 +96,7 @@ SHOAL_INLINE void eliminate_column(T team, int k, int n, TeamRows<T, S, N>& a, E
 }
 
 /// Q <- Q H_k. Each row needs only itself and the reflector.
-template <int Start, Team T, Number S, int N>
+template <int Start, SmallTeam T, Number S, int N>
 SHOAL_INLINE void append_reflector(T team, int k, TeamRows<T, S, N>& q, EighScratch<S, N>& scratch) {
   using Rows = TeamRows<T, S, N>;
   const S* const u = scratch.reflector(k);
@@ -128,7 +128,7 @@ SHOAL_INLINE void append_reflector(T team, int k, TeamRows<T, S, N>& q, EighScra
 
 /// `a` is a scaled n x n matrix, padded with zeros, and is destroyed. T and the reflectors go to the scratch, where
 /// they can be read after a `sync`; e[n-1] is not written.
-template <int Start = 0, Team T, Number S, int N>
+template <int Start = 0, SmallTeam T, Number S, int N>
 SHOAL_INLINE void tridiagonalize(T team, int n, TeamRows<T, S, N>& a, EighScratch<S, N>& scratch) {
   constexpr int end = Start + detail::phase_length<N>;
   SHOAL_NO_UNROLL
@@ -141,7 +141,7 @@ SHOAL_INLINE void tridiagonalize(T team, int n, TeamRows<T, S, N>& a, EighScratc
 }
 
 /// Multiplies q from the right by the Q of `tridiagonalize`.
-template <int Start = 0, Team T, Number S, int N>
+template <int Start = 0, SmallTeam T, Number S, int N>
 SHOAL_INLINE void append_reflectors(T team, int n, TeamRows<T, S, N>& q, EighScratch<S, N>& scratch) {
   constexpr int end = Start + detail::phase_length<N>;
   SHOAL_NO_UNROLL

@@ -1,0 +1,99 @@
+#include "row.hpp"
+
+#include <cmath>
+
+#include "support/judge.hpp"
+
+namespace shoal::bench {
+namespace {
+
+/// Calls `f(b)` for members spread over the batch: as many as take about a tenth of a second to judge.
+template <class F>
+void for_sampled_members(const Problem& problem, F f) {
+  const Index side = problem.n + 6;
+  const Index step = std::max<Index>(problem.batch * side * side * side / 20'000'000, 1) | 1;
+  for (Index b = problem.batch - 1; b >= 0; b -= step) {
+    f(b);
+  }
+}
+
+void make_leads_positive(test::Data& vectors, Index b) {
+  for (Index j = 0; j < vectors.cols(); ++j) {
+    Index lead = 0;
+    for (Index i = 1; i < vectors.rows(); ++i) {
+      lead = std::abs(vectors(b, i, j)) > std::abs(vectors(b, lead, j)) ? i : lead;
+    }
+    const std::complex<double> largest = vectors(b, lead, j);
+    for (Index i = 0; i < vectors.rows(); ++i) {
+      vectors.set(b, i, j, i == lead ? std::abs(largest) : vectors(b, i, j) * std::conj(largest) / std::abs(largest));
+    }
+  }
+}
+
+}  // namespace
+
+test::Job job_for(const Work& work) {
+  const test::Size size{work.type, work.batch, work.n};
+  switch (work.task) {
+    case Task::eigh:
+      return test::eigh_job(size, true);
+    case Task::inv:
+      return test::inv_job(size);
+    case Task::chol:
+      return test::cholesky_job(size);
+    case Task::matmul:
+      return test::matmul_job(size, work.n, work.n);
+    default:
+      return test::solve_job(size, 1);
+  }
+}
+
+Row start_row(const Work& work, const test::Job& job, const test::Run& run, double nanoseconds) {
+  const test::Results results = run.results();
+  double worst = 0;
+  for_sampled_members(job.problem, [&](Index b) {
+    const double error = job.error(job, results, b);
+    worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
+  });
+  return {work,
+          {std::string(run.plan.route()), nanoseconds, worst},
+          worst <= test::error_limit && test::first_fault(job, results, 1).empty()};
+}
+
+double peer_error(const test::Job& job, test::Results results) {
+  results.emplace_back(test::Batch<Status>{job.problem.batch, 1, 1, std::vector(job.problem.batch, Status::ok)});
+  double worst = 0;
+  for_sampled_members(job.problem, [&](Index b) {
+    if (job.problem.operation == Operation::eigh) {
+      make_leads_positive(results[1], b);
+    } else if (job.problem.operation == Operation::cholesky) {
+      results[0].fill(b, [&](Index i, Index j) { return j > i ? test::not_a_number : results[0](b, i, j); });
+    }
+    const double error = job.error(job, results, b);
+    worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
+  });
+  return worst;
+}
+
+PeerMatrices::PeerMatrices(const Context& context, const test::Data& model)
+    : context_(context),
+      member_bytes_(model.member_bytes()),
+      memory_(test::allocate(context, model.count() * member_bytes_)),
+      operand_(detail::operand_of(matrices(reinterpret_cast<float*>(memory_.get()), model.count(), model.rows(),
+                                           model.cols(), Layout::column_major))) {
+  operand_.type = model.type();
+}
+
+test::Data PeerMatrices::download() const {
+  test::Data data(operand_.type, operand_.batch, operand_.rows, operand_.cols);
+  const auto by_rows = test::allocate(context_, operand_.batch * member_bytes_);
+  detail::Operand target = operand_;
+  target.data = by_rows.get();
+  target.row_stride = target.cols;
+  target.col_stride = 1;
+  copy(context_, Input(operand_), Output(target));
+  test::copy_bytes(context_, data.member(0), by_rows.get(), operand_.batch * member_bytes_);
+  return data;
+}
+
+}  // namespace shoal::bench

@@ -1,0 +1,68 @@
+// Contexts and plans.
+#include "common.hpp"
+
+using namespace shoal;
+using namespace shoal::detail::c;
+
+struct shoal_plan {  // NOLINT(readability-identifier-naming)
+  Plan plan;
+};
+
+shoal_error shoal_context_cpu(int threads, shoal_context** context) {
+  return create(context, "context", [&] { return shoal_context{Context::cpu(threads)}; });
+}
+
+shoal_error shoal_context_cuda(void* stream, int device, shoal_context** context) {
+  return create(context, "context",
+                [&] { return shoal_context{Context::cuda(static_cast<CUstream_st*>(stream), device)}; });
+}
+
+shoal_error shoal_context_cuda_offload(int device, int threads, shoal_context** context) {
+  return create(context, "context", [&] { return shoal_context{Context::cuda_offload(device, threads)}; });
+}
+
+shoal_error shoal_context_planned(const shoal_plan* plan, void* workspace, size_t workspace_bytes,
+                                  shoal_context** context) {
+  return create(context, "context", [&] {
+    const Plan& given = required(plan, "plan").plan;
+    return shoal_context{
+        given.context(), given, {static_cast<std::byte*>(workspace), workspace != nullptr ? workspace_bytes : 0}};
+  });
+}
+
+shoal_error shoal_context_synchronize(const shoal_context* context) {
+  return guarded([&] { required(context, "context").context.synchronize(); });
+}
+
+shoal_error shoal_context_wait(const shoal_context* context, void* event) {
+  return guarded([&] { required(context, "context").context.wait(static_cast<CUevent_st*>(event)); });
+}
+
+shoal_error shoal_context_record(const shoal_context* context, void* event) {
+  return guarded([&] { required(context, "context").context.record(static_cast<CUevent_st*>(event)); });
+}
+
+void shoal_context_destroy(shoal_context* context) { delete context; }
+
+shoal_error shoal_plan_create(const shoal_context* context, const shoal_problem* problem, const char* route,
+                              shoal_plan** plan) {
+  static_assert(static_cast<int>(Operation::copy) == SHOAL_COPY);
+  return create(plan, "plan", [&] {
+    const shoal_problem& p = required(problem, "problem");
+    return shoal_plan{Plan(
+        required(context, "context").context,
+        {static_cast<Operation>(p.operation), element_type_of(p.type, "the problem"), p.batch, p.n, p.columns, p.inner},
+        route != nullptr ? route : "")};
+  });
+}
+
+const char* shoal_plan_route(const shoal_plan* plan) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): route names are string literals.
+  return plan != nullptr ? plan->plan.route().data() : "";
+}
+
+size_t shoal_plan_workspace_bytes(const shoal_plan* plan) { return plan != nullptr ? plan->plan.workspace_bytes() : 0; }
+
+int shoal_plan_capturable(const shoal_plan* plan) { return plan != nullptr && plan->plan.capturable() ? 1 : 0; }
+
+void shoal_plan_destroy(shoal_plan* plan) { delete plan; }

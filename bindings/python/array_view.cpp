@@ -1,0 +1,98 @@
+#include "array_view.hpp"
+
+#include <nanobind/stl/complex.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+
+namespace shoal::detail {
+namespace {
+
+ElementType type_of(const NdArray& array, std::string_view name) {
+  using nanobind::dtype;
+  const std::array types{dtype<float>(), dtype<double>(), dtype<std::complex<float>>(), dtype<std::complex<double>>(),
+                         dtype<std::int32_t>()};
+  const auto* const type = std::ranges::find(types, array.dtype());
+  if (type == types.end()) {
+    fail(ErrorCode::wrong_type, name, " has a type that Shoal does not compute in");
+  }
+  return static_cast<ElementType>(type - types.begin());
+}
+
+Index extent_of(const NdArray& array, std::size_t axis) { return static_cast<Index>(array.shape(axis)); }
+
+/// CuPy divides a negative byte stride by the item size without its sign. Multiplying back wraps round to it.
+Index stride_of(const NdArray& array, std::size_t axis) {
+  return static_cast<Index>(static_cast<std::uint64_t>(array.stride(axis)) * array.itemsize()) /
+         static_cast<Index>(array.itemsize());
+}
+
+bool lie_alike(const NdArray& first, const NdArray& second) {
+  bool alike = first.dtype() == second.dtype() && first.ndim() == second.ndim();
+  for (std::size_t axis = 0; alike && axis < first.ndim(); ++axis) {
+    alike = first.shape(axis) == second.shape(axis) &&
+            (first.size() == 0 || first.shape(axis) == 1 || first.stride(axis) == second.stride(axis));
+  }
+  return alike;
+}
+
+}  // namespace
+
+ArrayView::ArrayView(std::string name, const NdArray& array, int item_rank, const Shape& batch_shape)
+    : name_(std::move(name)), arrays_{array} {
+  require(0 <= item_rank && item_rank <= std::min<Index>(2, static_cast<Index>(array.ndim())), name_,
+          " has too few axes");
+  const std::size_t row = array.ndim() - item_rank;
+  operand_ = {.data = array.data(),
+              .kind = Operand::Kind::strided,
+              .type = type_of(array, name_),
+              .batch = 1,
+              .rows = item_rank > 0 ? extent_of(array, row) : 1,
+              .cols = item_rank > 1 ? extent_of(array, row + 1) : 1,
+              .row_stride = item_rank > 0 ? stride_of(array, row) : 1,
+              .col_stride = item_rank > 1 ? stride_of(array, row + 1) : 1,
+              .item_rank = static_cast<std::int8_t>(item_rank)};
+  add_batch_axes(row, batch_shape);
+}
+
+ArrayView::ArrayView(std::string name, std::vector<NdArray> entries, const Shape& item_shape, const Shape& batch_shape)
+    : name_(std::move(name)), arrays_(std::move(entries)) {
+  const Index rows = item_shape.at(0);
+  const Index cols = item_shape.size() > 1 ? item_shape[1] : 1;
+  require(!arrays_.empty() && std::ssize(arrays_) == rows * cols, name_, " has ", arrays_.size(), " entries, expected ",
+          rows * cols);
+  for (const NdArray& entry : arrays_) {
+    require(lie_alike(entry, arrays_[0]), name_, " has entries with different strides, expected all to lie alike");
+    table_.push_back(entry.data());
+  }
+  operand_ = {.kind = Operand::Kind::field,
+              .type = type_of(arrays_[0], name_),
+              .batch = 1,
+              .rows = rows,
+              .cols = cols,
+              .row_stride = cols,
+              .col_stride = 1,
+              .item_rank = static_cast<std::int8_t>(item_shape.size())};
+  add_batch_axes(arrays_[0].ndim(), batch_shape);
+}
+
+void ArrayView::add_batch_axes(std::size_t own_rank, const Shape& batch_shape) {
+  require(own_rank <= batch_shape.size(), name_, " has more batch axes than the call");
+  for (std::size_t back = 1; back <= batch_shape.size(); ++back) {
+    const Index extent = batch_shape[batch_shape.size() - back];
+    const Index own = back <= own_rank ? extent_of(arrays_[0], own_rank - back) : 1;
+    require(own == extent || own == 1, name_, " does not broadcast to the batch");
+    add_batch_axis(operand_, extent, own > 1 ? stride_of(arrays_[0], own_rank - back) : 0);
+  }
+}
+
+Output ArrayView::output() const {
+  Operand operand = operand_;
+  operand.name = name_.c_str();
+  operand.data = table_.empty() ? operand.data : static_cast<const void*>(table_.data());
+  return Output(operand);
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,37 @@
+// DLPack arrays as the core's operands.
+#pragma once
+
+#include <nanobind/ndarray.h>
+
+#include <string>
+#include <vector>
+
+#include "shoal/argument.hpp"
+
+namespace shoal::detail {
+
+/// The Python package checks that outputs may be written.
+using NdArray = nanobind::ndarray<nanobind::ro>;
+using Shape = std::vector<Index>;
+
+/// Keeps its arrays alive. Their leading axes are broadcast to `batch_shape`, whose last axis runs fastest.
+class ArrayView {
+ public:
+  /// The last `item_rank` axes are those of one member.
+  ArrayView(std::string name, const NdArray& array, int item_rank, const Shape& batch_shape);
+
+  /// A field, from its entries in row-major order.
+  ArrayView(std::string name, std::vector<NdArray> entries, const Shape& item_shape, const Shape& batch_shape);
+
+  [[nodiscard]] Output output() const;
+
+ private:
+  void add_batch_axes(std::size_t own_rank, const Shape& batch_shape);
+
+  std::string name_;
+  std::vector<NdArray> arrays_;
+  std::vector<const void*> table_;
+  Operand operand_;
+};
+
+}  // namespace shoal::detail

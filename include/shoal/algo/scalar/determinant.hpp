@@ -1,0 +1,79 @@
+// A product of pivots, kept as a mantissa and an exponent so that it neither overflows nor underflows on the way.
+#pragma once
+
+#include "shoal/algo/scalar/divisor.hpp"
+
+namespace shoal::algo {
+
+/// For one matrix.
+template <Number S>
+  requires std::floating_point<LaneOf<S>>
+class Determinant {
+  using R = LaneOf<S>;
+
+ public:
+  /// `exchanged` says whether the pivot's step exchanged two rows. After a zero, nothing counts.
+  SHOAL_INLINE void multiply(S pivot, bool exchanged) {
+    if (largest_part(mantissa_) != 0) {
+      const S factor = tamed(pivot);
+      mantissa_ = tamed(mantissa_ * factor * R(exchanged ? -1 : 1));
+    }
+  }
+
+  /// Undoes a power of two by which all n rows were multiplied.
+  SHOAL_INLINE void unscale(R factor, int n) { exponent_ -= factor == 1 ? 0 : n * std::ilogb(factor); }
+
+  /// False if the elimination overflowed.
+  [[nodiscard]] SHOAL_INLINE bool is_valid() const { return pivot_size(mantissa_) <= Limits<R>::largest; }
+
+  [[nodiscard]] SHOAL_INLINE S value() const {
+    return mul_add(exponent_ == 0 ? mantissa_ : shifted(mantissa_, exponent_), R(1), zero<S>());  // Never -0.
+  }
+
+  [[nodiscard]] SHOAL_INLINE S sign() const {
+    if (largest_part(mantissa_) == 0) {
+      return zero<S>();
+    }
+    if constexpr (is_complex<S>) {
+      return {divisor_for(modulus()).divide(mantissa_.re), divisor_for(modulus()).divide(mantissa_.im)};
+    } else {
+      return mantissa_ < 0 ? -1 : 1;
+    }
+  }
+
+  [[nodiscard]] SHOAL_INLINE R logarithm() const {
+    constexpr double log_of_two = 0.693147180559945309417;
+    return largest_part(mantissa_) == 0 ? -Limits<R>::infinity
+                                        : static_cast<R>(std::log(double{modulus()}) + exponent_ * log_of_two);
+  }
+
+ private:
+  [[nodiscard]] SHOAL_INLINE R modulus() const {
+    const R square = dot_add(mantissa_, mantissa_, R(0));
+    return is_complex<S> ? root_divisor(square).scaled : largest_part(mantissa_);
+  }
+
+  SHOAL_INLINE static S shifted(S x, int exponent) {
+    if constexpr (is_complex<S>) {
+      return {std::ldexp(x.re, exponent), std::ldexp(x.im, exponent)};
+    } else {
+      return std::ldexp(x, exponent);
+    }
+  }
+
+  /// Moves the exponent of x into `exponent_` unless it is so moderate that a square is safe.
+  SHOAL_INLINE S tamed(S x) {
+    const R size = largest_part(x);
+    if ((R(0x1p-40) < size && size < R(0x1p40)) || !is_positive(size)) {
+      return x;
+    }
+    const int exponent = std::ilogb(size);
+    exponent_ += exponent;
+    return shifted(x, -exponent);
+  }
+
+  S mantissa_ = one<S>();
+  int exponent_ = 0;
+};
+
+}  // namespace shoal::algo

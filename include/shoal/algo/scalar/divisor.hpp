@@ -1,0 +1,100 @@
+// Division by a pivot through its reciprocal, over the whole range of the type.
+#pragma once
+
+#include "shoal/algo/number.hpp"
+
+namespace shoal::algo {
+
+/// What partial pivoting compares: |re| + |im|, as in LAPACK, halved so that it cannot overflow.
+template <Number S>
+SHOAL_INLINE LaneOf<S> pivot_size(S x) {
+  if constexpr (is_complex<S>) {
+    return mul_add(abs(x.re), LaneOf<S>(0.5), abs(x.im) * LaneOf<S>(0.5));
+  } else {
+    return abs(x);
+  }
+}
+
+template <Number S>
+SHOAL_INLINE LaneOf<S> largest_part(S x) {
+  if constexpr (is_complex<S>) {
+    return max(abs(x.re), abs(x.im));
+  } else {
+    return abs(x);
+  }
+}
+
+/// Neither zero nor out of range.
+template <Number S>
+SHOAL_INLINE Mask<LaneOf<S>> is_regular(S x) {
+  using L = LaneOf<S>;
+  return L(0) < largest_part(x) && pivot_size(x) <= L(Limits<Real<L>>::largest);
+}
+
+/// The reciprocal of a tiny pivot overflows, and so may the square of a complex one. So x / p is taken as
+/// (x down) / (p down), with the power of two that brings p just below one: x down is then no larger than the quotient.
+template <Number S>
+struct Divisor {
+  S scaled;
+  S inverse;
+  LaneOf<S> down;
+
+  [[nodiscard]] SHOAL_INLINE Divisor conjugate() const { return {conj(scaled), conj(inverse), down}; }
+
+  /// A real quotient is corrected by its remainder. That makes p / p exactly one, so that equal rows cancel.
+  [[nodiscard]] SHOAL_INLINE S divide(S x) const {
+    x = x * down;
+    const S quotient = x * inverse;
+    if constexpr (is_complex<S>) {
+      return quotient;
+    } else {
+      return mul_add(neg_mul_add(quotient, scaled, x), inverse, quotient);
+    }
+  }
+};
+
+/// Zero is replaced, so that the arithmetic which follows stays finite.
+template <Number S>
+SHOAL_INLINE Divisor<S> divisor_for(S pivot) {
+  using L = LaneOf<S>;
+  using Limit = Limits<Real<L>>;
+  pivot = select(largest_part(pivot) == L(0), one<S>(), pivot);
+  const L size = min(max(largest_part(pivot), L(Limit::smallest_normal)), L(Limit::largest / 16));
+  const L down = mirrored_power_of_two(size) * L(0.25);
+  const S scaled = pivot * down;
+  if constexpr (is_complex<S>) {
+    return {scaled, conj(scaled) * reciprocal(dot_add(scaled, scaled, L(0))), down};
+  } else {
+    return {scaled, reciprocal(scaled), down};
+  }
+}
+
+/// The diagonal entry of a Cholesky factor, as a divisor whose `scaled` is the root itself.
+/// `square` must be positive and finite.
+template <Lane L>
+SHOAL_INLINE Divisor<L> root_divisor(L square) {
+  using Limit = Limits<Real<L>>;
+  const L up = select(square < L(Limit::smallest_normal / Limit::negligible), L(1 / Limit::negligible), L(1));
+  square = square * up * up;
+  const L inverse = rsqrt(square);
+  const L estimate = square * inverse;
+  const L root = mul_add(neg_mul_add(estimate, estimate, square), inverse * L(0.5), estimate);
+  return {root * mirrored_power_of_two(up) * L(0.5), inverse * up, L(1)};
+}
+
+/// x / root, for a `root_divisor`.
+template <Number S>
+SHOAL_INLINE S divide_by_root(S x, const Divisor<LaneOf<S>>& root) {
+  if constexpr (is_complex<S>) {
+    return x * root.inverse;
+  } else {
+    return root.divide(x);
+  }
+}
+
+template <Lane L>
+SHOAL_INLINE Mask<L> is_positive(L x) {
+  return L(0) < x && x <= L(Limits<Real<L>>::largest);
+}
+
+}  // namespace shoal::algo

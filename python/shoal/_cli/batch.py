@@ -1,0 +1,92 @@
+"""What the commands on stacks of matrices share: options, the loop over chunks, and the summary."""
+
+import argparse
+import contextlib
+import dataclasses
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+import shoal
+from shoal._arguments import split_square
+from shoal._cli.errors import CommandError, about
+from shoal._cli.failures import Failures
+from shoal._cli.reading import Stack, open_stack
+from shoal._cli.writing import Layout, npz_writer
+
+_CHUNK_BYTES = 64 << 20
+
+
+@dataclasses.dataclass
+class Work:
+    """`compute(*chunks, **options)` returns the results and the status. Each input is paired with its members' rank."""
+
+    function: str
+    inputs: Sequence[tuple[Stack, int]]
+    batch_shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    results: Mapping[str, Layout]
+    """Of one member. The largest comes first."""
+    compute: Callable[..., tuple[Sequence[NDArray[Any]], NDArray[np.int32]]]
+
+
+def add_options(parser: argparse.ArgumentParser, results: str) -> None:
+    """The input, the output and the device."""
+    parser.add_argument("input", type=Path, help=".npy, .npz or Matrix Market (.mtx); the last two axes are a matrix")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT.npz", help=f"write the arrays {results} and status")
+    parser.add_argument("--array", metavar="NAME", help="the array of a .npz file (default: its only one, or else a)")
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: the GPU if there is one)")
+
+
+@contextlib.contextmanager
+def open_matrices(options: argparse.Namespace) -> Iterator[Stack]:
+    """Settles the device, and opens the square matrices."""
+    if options.device is None:
+        gpus = shoal.system_info().gpus
+        options.device = "cuda" if gpus and gpus[0].compute_capability >= 80 else "cpu"
+    shoal.route_for("eigh", (0, 0), float, device=options.device)  # A device that is absent is no fault of the file's.
+    options.started = time.perf_counter()
+    with open_stack(options.input, options.array) as stack, about(options.input):
+        split_square("the array", stack.shape)
+        yield stack
+
+
+def run(options: argparse.Namespace, work: Work, describe: Callable[[], Sequence[str]] = tuple) -> int:
+    """Does the work, prints the summary with the lines that `describe` adds, and returns the exit code."""
+    target, device = options.output, options.device
+    if target is not None and target.exists() and any(target.samefile(stack.path) for stack, _ in work.inputs):
+        raise CommandError(f"{target}: the output would replace the input")
+    n, count = work.inputs[0][0].shape[-1], math.prod(work.batch_shape)
+    route = shoal.route_for(work.function, (count, n, n), work.dtype, device=device)
+    layouts = {name: (work.batch_shape + shape, dtype) for name, (shape, dtype) in work.results.items()}
+    layouts["status"] = (work.batch_shape, np.dtype(np.int32))
+    entries = sum(math.prod(stack.shape[-rank:]) for stack, rank in work.inputs)
+    step = max(1, _CHUNK_BYTES // (work.dtype.itemsize * max(entries, 1)))
+    failures = Failures(work.batch_shape)
+    with (
+        npz_writer(target, layouts) if target else contextlib.nullcontext() as append,
+        tqdm(total=count, unit=" matrices", unit_scale=True, leave=False, disable=None) as progress,
+    ):
+        for begin in range(0, count, step):
+            members = range(begin, min(begin + step, count))
+            chunks = [stack.read(members, work.batch_shape, rank) for stack, rank in work.inputs]
+            with about(options.input):
+                results, status = work.compute(*chunks, device=device, route=route, return_status=True)
+            failures.add(begin, status)
+            if append is not None:
+                append((*results, status))
+            progress.update(len(members))
+
+    print(
+        f"solved {count - failures.total} of {count} matrices ({n} x {n}, {work.dtype}) "
+        f"on {device} by {route} in {time.perf_counter() - options.started:.3f} s"
+    )
+    for line in (*describe(), *failures.lines()):
+        print(line)
+    return 1 if failures.total else 0

@@ -1,0 +1,144 @@
+// A call as the back ends see it: checked, with every transposition folded into its operands.
+// An operand that is left out, or has no entries, is absent.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <variant>
+
+#include "core/element.hpp"
+#include "shoal/detail/operand.hpp"
+#include "shoal/plan.hpp"
+
+namespace shoal::detail {
+
+/// Always from the lower triangle.
+struct EighCall {
+  Operand a;
+  Operand values;
+  Operand vectors;
+  Operand status;
+  Index first = 0;  ///< The eigenvalue that goes to the first entry of `values`.
+  /// The upper triangle of A is the lower one of A^T = conj(A), whose eigenvectors are the conjugates of A's.
+  bool conjugate = false;
+
+  auto operands() { return std::array{&a, &values, &vectors, &status}; }
+};
+
+/// The operations from `solve` to `solve_triangular`. Each makes triangular factors or is given them, and then
+/// substitutes with them, writes them, or multiplies their diagonal. Cholesky factors are always lower.
+struct LinearCall {
+  Operation operation = {};
+  Operand a = {};
+  Operand b = {};
+  Operand x = {};  ///< The result: solution, inverse, factors, determinant or its sign.
+  Operand pivots = {};
+  Operand diagonal = {};  ///< In place of A's. If A's region has none and this is absent, it is one.
+  Operand scale = {};     ///< Where absent, `common_scale` serves. Likewise the shift.
+  Operand shift = {};
+  Operand logarithm = {};
+  Operand status = {};
+  algo::Complex<double> common_scale = {1, 0};
+  algo::Complex<double> common_shift = {0, 0};
+  bool shifted = false;    ///< Whether to take scale A + shift I for A.
+  bool conjugate = false;  ///< Whether to take conj(A) for A.
+
+  auto operands() { return std::array{&a, &b, &pivots, &diagonal, &scale, &shift, &x, &logarithm, &status}; }
+};
+
+/// C <- alpha A B + beta C, or for `copy` C <- A.
+struct ProductCall {
+  Operand a = {};
+  Operand b = {};
+  Operand c = {};
+  algo::Complex<double> alpha = {1, 0};
+  algo::Complex<double> beta = {0, 0};
+  bool conjugate_a = false;
+  bool conjugate_b = false;
+
+  /// Multiplying by a complex one would turn an infinity into NaN.
+  [[nodiscard]] SHOAL_INLINE bool is_scaled() const { return alpha.re != 1 || alpha.im != 0; }
+
+  auto operands() { return std::array{&a, &b, &c}; }
+};
+
+using Call = std::variant<EighCall, LinearCall, ProductCall>;
+
+/// Calls `f` on each operand that is present.
+template <class F>
+void for_each_operand(Call& call, F f) {
+  std::visit(
+      [&](auto& specific) {
+        for (Operand* operand : specific.operands()) {
+          if (operand->present()) {
+            f(*operand);
+          }
+        }
+      },
+      call);
+}
+
+/// Members `begin` to `begin + count`, with the operands classified.
+template <class Specific>
+Specific slice(Specific call, Index begin, Index count) {
+  for (Operand* operand : call.operands()) {
+    operand->first += begin;
+    operand->batch = count;
+    if (operand->present()) {
+      operand->classify();
+    }
+  }
+  return call;
+}
+
+constexpr bool is_eigh(Operation operation) { return operation <= Operation::eigvalsh; }
+constexpr bool is_product(Operation operation) { return operation >= Operation::matmul; }
+
+/// The columns that substitution finds.
+constexpr Index result_columns(const Problem& problem) {
+  return problem.operation == Operation::inv ? problem.n : problem.columns;
+}
+
+/// Returns `f(std::type_identity<Specific>())` for the operation's kind of call.
+template <class F>
+auto with_call_type(Operation operation, F f) {
+  if (is_eigh(operation)) {
+    return f(std::type_identity<EighCall>());
+  }
+  return is_product(operation) ? f(std::type_identity<ProductCall>()) : f(std::type_identity<LinearCall>());
+}
+
+/// Gives member b of an output of single numbers, of any type, this value.
+SHOAL_INLINE void store_integer(const Operand& output, Index b, int value) {
+  const algo::Complex<double> number{static_cast<double>(value), 0};
+  switch (output.type) {
+    case ElementType::float32:
+      output.at<float>(b) = rounded<float>(number);
+      break;
+    case ElementType::float64:
+      output.at<double>(b) = number.re;
+      break;
+    case ElementType::complex64:
+      output.at<algo::Complex<float>>(b) = rounded<algo::Complex<float>>(number);
+      break;
+    case ElementType::complex128:
+      output.at<algo::Complex<double>>(b) = number;
+      break;
+    case ElementType::int32:
+      output.at<std::int32_t>(b) = value;
+  }
+}
+
+/// One route, made ready for one problem.
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  [[nodiscard]] virtual std::size_t workspace_bytes() const { return 0; }
+  [[nodiscard]] virtual bool capturable() const { return false; }
+
+  /// The call has from 1 to the problem's `batch` members, and the workspace has `workspace_alignment`.
+  virtual void run(const Call& call, std::byte* workspace, CUstream_st* stream) const = 0;
+};
+
+}  // namespace shoal::detail

@@ -1,0 +1,82 @@
+#include "core/executor.hpp"
+
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/fail.hpp"
+#include "core/validate.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// Points the fields of a call to copies of their tables on the GPU, which last as long as the result.
+Workspace upload_tables(const Context& context, Call& call) {
+  std::vector<Operand*> fields;
+  std::vector<const void*> pointers;
+  for_each_operand(call, [&](Operand& x) {
+    if (context.kind() == Context::Kind::cuda && has_host_table(context, x)) {
+      const auto* const table = static_cast<const void* const*>(x.data);
+      fields.push_back(&x);
+      pointers.insert(pointers.end(), table, table + x.rows * x.cols);
+    }
+  });
+  Workspace memory(context, pointers.size() * sizeof(void*));
+  if (!fields.empty()) {
+    auto* table = reinterpret_cast<const void**>(std::span<std::byte>(memory).data());
+    cuda_backend().upload(context, pointers, table);
+    for (Operand* x : fields) {
+      x->data = static_cast<const void*>(table);
+      table += x->rows * x->cols;
+    }
+  }
+  return memory;
+}
+
+void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) {
+  const Context& context = plan.context;
+  compute_backend(context);  // Throws in a forked child, before CUDA is touched.
+  bool writes = false;
+  for_each_operand(call, [&](Operand& x) {
+    x.kind = x.batch * x.rows * x.cols == 0 ? Operand::Kind::absent : x.kind;
+    writes |= x.present() && x.written;
+  });
+  const auto workspace = usable_workspace(context, given, writes && plan.solver ? plan.solver->workspace_bytes() : 0);
+  require_usable_memory(context, call, workspace);
+  if (!writes) {
+    return;
+  }
+  const Workspace tables = upload_tables(context, call);
+  if (plan.solver) {
+    plan.solver->run(call, workspace.data(), context.stream());
+    return;
+  }
+  // Of matrices without rows there remain the status, and the determinant one with its logarithm.
+  const auto* const linear = std::get_if<LinearCall>(&call);
+  for_each_operand(call, [&](const Operand& x) {
+    if (x.written) {
+      memory_backend(context).fill(context, x, linear != nullptr && &x == &linear->x ? 1 : 0);
+    }
+  });
+}
+
+}  // namespace
+
+void Executor::run(const Launch& launch, const Problem& problem, Call call) {
+  if (launch.plan_ == nullptr) {
+    const PlanState plan = make_plan(*launch.context_, problem, launch.route_);
+    run_planned(plan, call,
+                Workspace(plan.context, with_alignment_slack(plan.solver ? plan.solver->workspace_bytes() : 0)));
+    return;
+  }
+  const PlanState& plan = *launch.plan_->state_;
+  const Problem& planned = plan.problem;
+  if (problem.operation != planned.operation || problem.type != planned.type || problem.n != planned.n ||
+      problem.columns != planned.columns || problem.inner != planned.inner) {
+    fail(ErrorCode::invalid_argument, "this call is ", describe(problem), ", but the plan is for ", describe(planned));
+  }
+  require(problem.batch <= planned.batch, "this call has ", problem.batch, " members, expected at most the ",
+          planned.batch, " of the plan");
+  run_planned(plan, call, launch.workspace_);
+}
+
+}  // namespace shoal::detail

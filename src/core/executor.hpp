@@ -1,0 +1,24 @@
+// The way from any operation to its kernels: plan, check the memory, run.
+#pragma once
+
+#include <memory>
+
+#include "core/call.hpp"
+
+namespace shoal::detail {
+
+struct PlanState {
+  Context context;
+  Problem problem;
+  std::string_view route;
+  std::unique_ptr<Solver> solver;  ///< None if there is nothing to compute.
+};
+
+/// Checks the problem and routes it.
+PlanState make_plan(const Context& context, const Problem& problem, std::string_view route);
+
+struct Executor {
+  static void run(const Launch& launch, const Problem& problem, Call call);
+};
+
+}  // namespace shoal::detail

@@ -1,0 +1,62 @@
+// The GPU's Team for larger matrices: a whole block.
+#pragma once
+
+#include "cuda/warp.cuh"
+
+namespace shoal::detail::cuda {
+
+template <int Size>
+struct BlockTeam {
+  static_assert(Size % warp_size == 0);
+  static constexpr int size = Size;
+
+  [[nodiscard]] __device__ int rank() const { return static_cast<int>(threadIdx.x); }
+
+  __device__ void sync() const { __syncthreads(); }
+
+  template <class T>
+  [[nodiscard]] __device__ T sum(T x) const {
+    __shared__ T sums[warps];
+    x = Warp{}.sum(x);
+    if (Warp{}.rank() == 0) {
+      sums[threadIdx.x / warp_size] = x;
+    }
+    __syncthreads();
+    T total = 0;
+    SHOAL_UNROLL
+    for (const T part : sums) {
+      total += part;
+    }
+    __syncthreads();
+    return total;
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ int argmax(T value, int label) const {
+    struct Candidate {
+      T value;
+      int label;
+    };
+    __shared__ Candidate candidates[warps];
+    // Several threads may have the winning label, but then not all with the largest value.
+    const int winner = Warp{}.argmax(value, label * warp_size + Warp{}.rank());
+    if (winner % warp_size == Warp{}.rank()) {
+      candidates[threadIdx.x / warp_size] = {value, label};
+    }
+    __syncthreads();
+    Candidate best = candidates[0];
+    SHOAL_UNROLL
+    for (int warp = 1; warp < warps; ++warp) {
+      const Candidate other = candidates[warp];
+      best = other.value > best.value || (other.value == best.value && other.label < best.label) ? other : best;
+    }
+    __syncthreads();
+    return best.label;
+  }
+
+ private:
+  using Warp = WarpTeam<warp_size>;
+  static constexpr int warps = Size / warp_size;
+};
+
+}  // namespace shoal::detail::cuda

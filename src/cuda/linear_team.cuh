@@ -1,0 +1,37 @@
+// The kernel around linear_team.hpp.
+#pragma once
+
+#include "core/sizes.hpp"
+#include "cuda/block.cuh"
+#include "cuda/linear_team.hpp"
+
+namespace shoal::detail::cuda {
+
+template <int Threads>
+using TeamOf = std::conditional_t<Threads <= warp_size, WarpTeam<Threads>, BlockTeam<Threads>>;
+
+/// The fields of a LinearShape come one by one, which is the only way that a kernel can have them.
+template <class S, int N, int Threads, int Panel, int SolvePanel, int Columns, int MinBlocks>
+__global__ void __launch_bounds__(Threads < warp_size ? warp_size : Threads, MinBlocks)
+    linear_team_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ TeamLayout layout) {
+  extern __shared__ __align__(16) std::byte shared[];
+  constexpr LinearShape shape{N, Threads, Panel, SolvePanel, Columns, MinBlocks};
+  LinearTeam<S, shape, TeamOf<Threads>>(call, layout, {}, static_cast<int>(threadIdx.x), blockIdx.x, shared).run();
+}
+
+template <class S, LinearShape Shape>
+cudaError_t launch_linear_team_as(const LinearCall& call, int shared_limit, cudaStream_t stream) {
+  const auto kernel = linear_team_kernel<S, Shape.n, Shape.threads, Shape.panel, Shape.solve_panel, Shape.columns,
+                                         Shape.blocks_per_multiprocessor>;
+  const TeamLayout layout = team_layout<S>(Shape, static_cast<int>(call.a.rows), several_columns(call), shared_limit);
+  const int bytes = layout.bytes * Shape.teams();
+  if (bytes > 47 << 10) {
+    // Always the same value, so that host threads cannot lower it for each other.
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit);
+  }
+  kernel<<<static_cast<unsigned>(divide_up(call.a.batch, Shape.teams())), Shape.block_threads(), bytes, stream>>>(
+      call, layout);
+  return cudaGetLastError();
+}
+
+}  // namespace shoal::detail::cuda

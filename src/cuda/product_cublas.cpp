@@ -1,0 +1,48 @@
+// matmul by cuBLAS, where it can take the operands as they lie.
+#include "core/patch.hpp"
+#include "cuda/cublas.hpp"
+#include "cuda/lease.hpp"
+#include "cuda/solvers.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+std::optional<BlasLayout> cublas_layout(const Operand& x, bool conjugate) {
+  const bool aligned = reinterpret_cast<std::intptr_t>(x.data) % size_of(x.type) == 0;
+  return x.evenly_spaced() && x.axes[0].stride >= 0 && aligned ? blas_layout(x, conjugate) : std::nullopt;
+}
+
+class CublasProduct final : public Solver {
+ public:
+  CublasProduct(int device, std::unique_ptr<Solver> otherwise) : device_(device), otherwise_(std::move(otherwise)) {}
+
+  void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
+    const DeviceScope scope(device_);
+    require_no_capture(stream);
+    const ProductCall call = by_columns(std::get<ProductCall>(any));
+    const auto a = cublas_layout(call.a, call.conjugate_a);
+    const auto b = cublas_layout(call.b, call.conjugate_b);
+    const auto c = cublas_layout(call.c, false);
+    if (!a || !b || !c) {
+      otherwise_->run(any, workspace, stream);
+      return;
+    }
+    constexpr int most = 65535;  // Some of cuBLAS's kernels count members along a grid's short side.
+    const Lease<Cublas> cublas(device_);
+    for (Index begin = 0; begin < call.c.batch; begin += most) {
+      cublas->gemm(slice(call, begin, clipped(call.c.batch, begin, most)), *a, *b, *c, stream);
+    }
+  }
+
+ private:
+  int device_;
+  std::unique_ptr<Solver> otherwise_;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise) {
+  return std::make_unique<CublasProduct>(context.device(), std::move(otherwise));
+}
+
+}  // namespace shoal::detail::cuda

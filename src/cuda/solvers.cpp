@@ -1,0 +1,75 @@
+#include "cuda/solvers.hpp"
+
+#include "cuda/kernels.hpp"
+#include "cuda/linear_team_shapes.hpp"
+#include "cuda/runtime.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Shoal's own kernels: one launch, no workspace.
+template <class Specific, class Launcher>
+class KernelSolver final : public Solver {
+ public:
+  KernelSolver(int device, Launcher launch) : device_(device), launch_(launch) {}
+
+  [[nodiscard]] bool capturable() const override { return true; }
+
+  void run(const Call& any, std::byte* /*workspace*/, cudaStream_t stream) const override {
+    const DeviceScope scope(device_);
+    const auto& call = std::get<Specific>(any);
+    for (Index begin = 0; begin < call.a.batch; begin += largest_grid) {
+      check(launch_(slice(call, begin, clipped(call.a.batch, begin, largest_grid)), stream), "launching a kernel");
+    }
+  }
+
+ private:
+  int device_;
+  Launcher launch_;
+};
+
+template <class Specific, class Launcher>
+std::unique_ptr<Solver> launching(int device, Launcher launch) {
+  return std::make_unique<KernelSolver<Specific, Launcher>>(device, launch);
+}
+
+template <algo::Number S>
+std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Route route) {
+  if (is_eigh(operation)) {
+    return launching<EighCall>(device, route == Route::cuda_lane ? launch_eigh_lane<S> : launch_eigh_team<S>);
+  }
+  if (is_product(operation)) {
+    return launching<ProductCall>(device, operation == Operation::copy ? launch_copy<S> : launch_product<S>);
+  }
+  if (route == Route::cuda_lane) {
+    return launching<LinearCall>(device, launch_linear_lane<S>);
+  }
+  return launching<LinearCall>(device,
+                               [limit = shared_memory_limit(device)](const LinearCall& call, cudaStream_t stream) {
+                                 return launch_linear_team<S>(call, limit, stream);
+                               });
+}
+
+}  // namespace
+
+bool fits(int device, const Problem& problem, Route route) {
+  return route != Route::cuda_team || is_eigh(problem.operation) || with_number(problem.type, [&]<class S>(S) {
+           const LinearShape shape = linear_shape_for<S>(problem.n);
+           const int limit = shared_memory_limit(device);
+           return team_layout<S>(shape, static_cast<int>(problem.n), result_columns(problem), limit).bytes *
+                      shape.teams() <=
+                  limit;
+         });
+}
+
+std::unique_ptr<Solver> make_solver(const Context& context, const Problem& problem, Route route) {
+  if (route == Route::cusolver || route == Route::cusolver_batched) {
+    return (is_eigh(problem.operation) ? make_cusolver_eigh : make_vendor_linear)(context, problem,
+                                                                                  route == Route::cusolver_batched);
+  }
+  auto own = with_number(problem.type,
+                         [&]<class S>(S) { return make_kernel_solver<S>(context.device(), problem.operation, route); });
+  return route == Route::cublas ? make_cublas_product(context, std::move(own)) : std::move(own);
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,25 @@
+// The GPU's routes.
+#pragma once
+
+#include <memory>
+
+#include "core/call.hpp"
+#include "core/routing.hpp"
+
+namespace shoal::detail::cuda {
+
+bool fits(int device, const Problem& problem, Route route);
+
+/// For data on the GPU.
+std::unique_ptr<Solver> make_solver(const Context& context, const Problem& problem, Route route);
+
+/// For data on the host.
+std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route);
+
+std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
+std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
+
+/// `otherwise` takes the layouts that cuBLAS cannot.
+std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise);
+
+}  // namespace shoal::detail::cuda

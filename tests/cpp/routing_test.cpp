@@ -1,0 +1,96 @@
+// What the routing table chooses, and what plans say about themselves.
+#include <set>
+
+#include "support/targets.hpp"
+
+namespace shoal::test {
+namespace {
+
+SHOAL_SUITE(Routing, context_targets());
+
+/// The problem of the kind's jobs at another size.
+Problem resized(const JobKind& kind, ElementType type, Index batch, Index n) {
+  const Problem model = kind.make({type, 0, 7}).problem;
+  return {model.operation, type, batch, n, model.columns == 7 ? n : model.columns, model.inner == 7 ? n : 0};
+}
+
+TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
+  for (const char* name : {"eigh", "solve", "cholesky", "matmul", "copy"}) {
+    const JobKind& kind = *std::ranges::find(job_kinds(), name, &JobKind::name);
+    std::set<std::string_view> tested;
+    for (const Target& target : targets_for(work_of(kind.operation))) {
+      if (target.kind == GetParam().kind && !target.is_emulated()) {
+        tested.insert(target.route);
+      }
+    }
+    for (const ElementType type : scalar_types) {
+      SCOPED_TRACE(kind.name + ", " + std::string(detail::name_of(type)));
+      std::set<std::string_view> reached;
+      for (const Index count : {1, 33}) {
+        const Index largest = kind.operation == Operation::eigh ? 1025 : 257;
+        std::string_view previous = Plan(context(), resized(kind, type, count, 1)).route();
+        reached.insert(previous);
+        for (Index n = 2; n <= (count == 1 ? largest : 130); ++n) {
+          const std::string_view route = Plan(context(), resized(kind, type, count, n)).route();
+          for (Index size = n - 1; route != previous && size <= n; ++size) {
+            const Job job = kind.make({type, count, size});
+            EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 2), "")
+                << previous << " to " << route << ", n = " << size;
+          }
+          reached.insert(previous = route);
+        }
+      }
+      const auto possible = routes(context(), resized(kind, type, 1, 1));
+      EXPECT_EQ(reached, std::set(possible.begin(), possible.end()));
+      EXPECT_EQ(reached, tested);
+    }
+  }
+}
+
+TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatch) {
+  for_each_kind(
+      [&](const JobKind& kind) {
+        for (Index n = 1; n <= 32; ++n) {
+          const ElementType type = scalar_types.at((n + static_cast<int>(kind.operation)) % 4);
+          const Job job = kind.make({type, 9, n});
+          EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 3), "") << "n = " << n;
+          EXPECT_EQ(Plan(context(), resized(kind, type, 1, n)).route(),
+                    Plan(context(), resized(kind, type, 1 << 20, n)).route());
+        }
+      },
+      true);
+}
+
+TEST_P(Routing, WorkspaceDoesNotGrowWithTheBatch) {
+  for_each_kind(
+      [&](const JobKind& kind) {
+        for (const Index n : {3, 8, 32, 33, 128, 300}) {
+          const auto bytes = [&](Index batch) {
+            return Plan(context(), resized(kind, ElementType::float32, batch, n)).workspace_bytes();
+          };
+          if (GetParam().kind == Context::Kind::cpu) {
+            EXPECT_EQ(bytes(1 << 24), bytes(1 << 16)) << "n = " << n;
+          } else {
+            EXPECT_LE(bytes(1 << 24), n <= (work_of(kind.operation) == Work::eigh ? 32 : 128) ? 0 : 1 << 30)
+                << "n = " << n;
+          }
+        }
+      },
+      true);
+}
+
+TEST_P(Routing, RefusesARouteThatCannotSolveTheProblem) {
+  const bool gpu = GetParam().kind != Context::Kind::cpu;
+  const auto planning = [&](Index n, std::string_view route, Operation operation = Operation::eigh) {
+    return [=, this] { Plan(context(), {operation, ElementType::float32, 1, n}, route); };
+  };
+  EXPECT_TRUE(refuses(planning(3, "quick"), "route is \"quick\", expected one for eigh of float32 3 x 3"));
+  EXPECT_TRUE(refuses(planning(3, gpu ? "cpu-lane" : "cuda-lane"),
+                      gpu ? ": cuda-lane, cuda-team" : ": cpu-lane-fixed, cpu-lane"));
+  EXPECT_TRUE(refuses(planning(100, gpu ? "cuda-team" : "cpu-lane"), "100 x 100"));
+  EXPECT_TRUE(refuses(planning(1 << 21, ""), "n is 2097152, expected at most"));
+  EXPECT_TRUE(refuses(planning(1 << 21, "", Operation::inv), "n is 2097152, expected at most"));
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,0 +1,108 @@
+#include "support/emulated_gpu.hpp"
+
+#include "core/executor.hpp"
+#include "core/routing.hpp"
+#include "cuda/linear_lane.hpp"
+#include "cuda/linear_team.hpp"
+#include "cuda/product_tiles.hpp"
+
+namespace shoal::test {
+namespace {
+
+using namespace detail;
+using namespace detail::cuda;
+
+/// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN.
+template <int TeamSize, int Threads = TeamSize, class Body>
+void run_block(Schedule schedule, std::size_t bytes, Body body) {
+  std::vector shared(bytes, std::byte{0xff});
+  emulate(Threads, schedule, shared, [&](Emulator& emulator, int thread, std::byte* memory) {
+    body(EmulatedTeam<TeamSize>(emulator, thread), thread, memory);
+  });
+}
+
+template <class S, int N = cuda_linear_lane_limit(sizeof(S))>
+void run_lanes(const LinearCall& call, Schedule schedule) {
+  if constexpr (N > 1) {
+    if (call.a.rows < N) {
+      run_lanes<S, N - 1>(call, schedule);
+      return;
+    }
+  }
+  for (Index begin = 0; begin < call.a.batch; begin += warp_size) {
+    run_block<warp_size>(schedule, sizeof(LaneScratch<S, N>), [&](auto warp, int /*thread*/, std::byte* shared) {
+      run_linear_lanes(call, warp, begin, *reinterpret_cast<LaneScratch<S, N>*>(shared));
+    });
+  }
+}
+
+template <class S, std::size_t Bucket = 0>
+void run_teams(const LinearCall& call, Schedule schedule) {
+  static constexpr LinearShape shape = linear_shapes<S>()[Bucket];
+  if constexpr (shape.n < cuda_linear_team_limit) {
+    if (call.a.rows > shape.n) {
+      run_teams<S, Bucket + 1>(call, schedule);
+      return;
+    }
+  }
+  constexpr int small_gpu = 99 << 10;
+  const TeamLayout layout = team_layout<S>(shape, static_cast<int>(call.a.rows), several_columns(call), small_gpu);
+  for (Index block = 0; block * shape.teams() < call.a.batch; ++block) {
+    run_block<shape.threads, shape.block_threads()>(
+        schedule, std::size_t{1} * layout.bytes * shape.teams(), [&]<class T>(T team, int thread, std::byte* shared) {
+          LinearTeam<S, shape, T>(call, layout, team, thread, block, shared).run();
+        });
+  }
+}
+
+template <class S>
+void run_tiles(const ProductCall& call, bool copying, Schedule schedule) {
+  const Tiling tiling = tiling_for(call, copying);
+  const int side = tiling.thread_side(sizeof(S));
+  for (Index number = 0; number < tiling.tasks(call.c.batch); ++number) {
+    run_block<product_threads>(schedule, sizeof(S) * tiling.members * tiling.member_elements(),
+                               [&]<class T>(T team, int /*thread*/, std::byte* shared) {
+                                 const TileTask<S, T> task(call, tiling, team, number, reinterpret_cast<S*>(shared));
+                                 if (copying) {
+                                   task.copy();
+                                 } else if (side == 4) {
+                                   task.template multiply<4>();
+                                 } else if (side == 2) {
+                                   task.template multiply<2>();
+                                 } else {
+                                   task.template multiply<1>();
+                                 }
+                               });
+  }
+}
+
+class EmulatedSolver final : public Solver {
+ public:
+  EmulatedSolver(const Problem& problem, bool lanes, Schedule schedule)
+      : problem_(problem), lanes_(lanes), schedule_(schedule) {}
+
+  void run(const Call& any, std::byte* /*workspace*/, CUstream_st* /*stream*/) const override {
+    with_number(problem_.type, [&]<class S>(S) {
+      if (const auto* const product = std::get_if<ProductCall>(&any)) {
+        run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
+      } else {
+        const auto& call = std::get<LinearCall>(any);
+        (lanes_ ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);
+      }
+    });
+  }
+
+ private:
+  Problem problem_;
+  bool lanes_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Plan emulated_plan(const Problem& problem, std::string_view route, Schedule schedule) {
+  return Plan(std::make_shared<const PlanState>(PlanState{
+      Context::cpu(1), problem, route, std::make_unique<EmulatedSolver>(problem, route == "cuda-lane", schedule)}));
+}
+
+}  // namespace shoal::test

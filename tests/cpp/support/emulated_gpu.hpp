@@ -1,0 +1,12 @@
+// The GPU's kernels for everything but eigh, in their own shapes, with a fibre for each thread.
+#pragma once
+
+#include "shoal/plan.hpp"
+#include "support/emulated_team.hpp"
+
+namespace shoal::test {
+
+/// A plan for host memory. `route` is "cuda-lane", "cuda-team" or "cuda-tiles", and must take the size.
+Plan emulated_plan(const Problem& problem, std::string_view route, Schedule schedule = Schedule::shuffled);
+
+}  // namespace shoal::test

@@ -1,0 +1,133 @@
+#include "support/targets.hpp"
+
+#include <cstdlib>
+
+#include "core/routing.hpp"
+#include "support/emulated_gpu.hpp"
+
+namespace shoal::test {
+
+Work work_of(Operation operation) {
+  if (operation >= Operation::matmul) {
+    return operation == Operation::matmul ? Work::matmul : Work::copy;
+  }
+  return operation <= Operation::eigvalsh ? Work::eigh : Work::linear;
+}
+
+std::vector<Target> context_targets() {
+  return {{"Cpu", Context::Kind::cpu}, {"Gpu", Context::Kind::cuda}, {"GpuOffload", Context::Kind::cuda_offload}};
+}
+
+std::vector<Target> route_targets(const std::function<bool(const Target&)>& wanted) {
+  using enum Context::Kind;
+  const std::vector<Index> lanes{1, 2, 3, 4, 5, 6, 7, 8};
+  const std::vector<Index> tiles{1, 2, 3, 4, 8, 15, 16, 32, 33, 70};
+  std::vector<Target> targets{
+      {"CpuLaneFixedEigh", cpu, Work::eigh, "cpu-lane-fixed", {1, 2, 3, 4}},
+      {"CpuLaneEigh", cpu, Work::eigh, "cpu-lane", {1, 2, 5, 8, 15, 32, 37}},
+      {"CpuLapackEigh", cpu, Work::eigh, "lapack", {1, 2, 33}},
+      {"CpuLapackThreadedEigh", cpu, Work::eigh, "lapack-threaded", {1, 34}},
+      {"GpuLaneEigh", cuda, Work::eigh, "cuda-lane", lanes},
+      {"GpuTeamEigh", cuda, Work::eigh, "cuda-team", {1, 2, 8, 9, 12, 13, 16, 17, 24, 25, 32}},
+      {"GpuCusolverBatchedEigh", cuda, Work::eigh, "cusolver-batched", {1, 3, 33, 40, 64, 65}},
+      {"GpuCusolverEigh", cuda, Work::eigh, "cusolver", {1, 33}},
+      {"GpuOffloadLaneEigh", cuda_offload, Work::eigh, "cuda-lane", {1, 3}},
+      {"GpuOffloadTeamEigh", cuda_offload, Work::eigh, "cuda-team", {13}},
+      {"GpuOffloadCusolverBatchedEigh", cuda_offload, Work::eigh, "cusolver-batched", {33}},
+      {"GpuOffloadCusolverEigh", cuda_offload, Work::eigh, "cusolver", {5}},
+
+      {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4}},
+      {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 11, 26}},
+      {"CpuLapackLinear", cpu, Work::linear, "lapack", {1, 2, 35}},
+      {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
+      {"GpuLaneLinear", cuda, Work::linear, "cuda-lane", lanes},
+      {"GpuTeamLinear", cuda, Work::linear, "cuda-team", {1, 8, 9, 12, 13, 16, 17, 24, 25, 32, 33, 64, 65, 112, 128}},
+      {"GpuCusolverBatchedLinear", cuda, Work::linear, "cusolver-batched", {1, 3, 41}},
+      {"GpuCusolverLinear", cuda, Work::linear, "cusolver", {1, 33}},
+      {"GpuOffloadLaneLinear", cuda_offload, Work::linear, "cuda-lane", {3}},
+      {"GpuOffloadTeamLinear", cuda_offload, Work::linear, "cuda-team", {13}},
+      {"GpuOffloadCusolverBatchedLinear", cuda_offload, Work::linear, "cusolver-batched", {9}},
+      {"GpuOffloadCusolverLinear", cuda_offload, Work::linear, "cusolver", {5}},
+      {"EmulatedLaneLinear", cpu, Work::linear, "cuda-lane", lanes},
+      {"EmulatedTeamLinear", cpu, Work::linear, "cuda-team", {1, 8, 10, 16, 22, 32, 41, 65}},
+
+      {"CpuLaneMatmul", cpu, Work::matmul, "cpu-lane", {1, 2, 3, 7, 12}},
+      {"CpuBlasMatmul", cpu, Work::matmul, "blas", {1, 2, 19}},
+      {"CpuBlasThreadedMatmul", cpu, Work::matmul, "blas-threaded", {1, 20}},
+      {"GpuTilesMatmul", cuda, Work::matmul, "cuda-tiles", tiles},
+      {"GpuCublasMatmul", cuda, Work::matmul, "cublas", {1, 2, 35}},
+      {"GpuOffloadTilesMatmul", cuda_offload, Work::matmul, "cuda-tiles", {1, 7}},
+      {"GpuOffloadCublasMatmul", cuda_offload, Work::matmul, "cublas", {33}},
+      {"EmulatedTilesMatmul", cpu, Work::matmul, "cuda-tiles", {1, 3, 8, 17, 37}},
+
+      {"CpuCopy", cpu, Work::copy, "cpu-copy", {1, 3, 20}},
+      {"GpuTilesCopy", cuda, Work::copy, "cuda-tiles", tiles},
+      {"GpuOffloadTilesCopy", cuda_offload, Work::copy, "cuda-tiles", {4}},
+      {"EmulatedTilesCopy", cpu, Work::copy, "cuda-tiles", {1, 4, 37}},
+  };
+  std::erase_if(targets, std::not_fn(wanted));
+  return targets;
+}
+
+void OnTarget::SetUp() {
+  try {
+    if (GetParam().kind == Context::Kind::cpu) {
+      Plan(context_, {Operation::eigh, ElementType::float32, 1, 1});
+    } else {
+      context_ = GetParam().kind == Context::Kind::cuda ? Context::cuda() : Context::cuda_offload();
+    }
+  } catch (const Error& error) {
+    ASSERT_EQ(error.code(), ErrorCode::unavailable) << error.what();
+    ASSERT_TRUE(GetParam().kind == Context::Kind::cpu || std::getenv("SHOAL_REQUIRE_GPU") == nullptr) << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
+Plan OnTarget::plan(const Job& job) const {
+  return GetParam().is_emulated() ? emulated_plan(job.problem, GetParam().route)
+                                  : Plan(context_, job.problem, GetParam().route);
+}
+
+void OnTarget::for_each_size(const std::function<void(ElementType, Index)>& f) const {
+  const Target& target = GetParam();
+  const Operation operation = std::ranges::find(job_kinds(), target.work, [](const JobKind& kind) {
+                                return work_of(kind.operation);
+                              })->operation;
+  for (const ElementType type : scalar_types) {
+    for (const Index n : target.sizes) {
+      const Problem problem{operation, type, 1, n, detail::has_columns(operation) ? 2 : 0};
+      if (target.is_emulated()
+              ? target.route != "cuda-lane" || n <= detail::cuda_linear_lane_limit(detail::size_of(type))
+              : std::ranges::count(routes(context_, problem), target.route) == 1) {
+        SCOPED_TRACE(std::string(detail::name_of(type)) + ", n = " + std::to_string(n));
+        f(type, n);
+      }
+    }
+  }
+}
+
+void OnTarget::for_each_kind(const std::function<void(const JobKind&)>& f, bool plainest) {
+  const JobKind* previous = nullptr;
+  for (const JobKind& kind : job_kinds()) {
+    const bool wanted = GetParam().work == Work::anything || GetParam().work == work_of(kind.operation);
+    if (wanted && !(plainest && previous != nullptr && previous->operation == kind.operation)) {
+      SCOPED_TRACE(kind.name);
+      f(kind);
+    }
+    previous = &kind;
+  }
+}
+
+testing::AssertionResult refuses(const std::function<void()>& f, std::string_view words, ErrorCode code) {
+  try {
+    f();
+  } catch (const Error& error) {
+    if (error.code() == code && std::string_view(error.what()).find(words) != std::string_view::npos) {
+      return testing::AssertionSuccess();
+    }
+    return testing::AssertionFailure() << "threw code " << static_cast<int>(error.code()) << ": " << error.what();
+  }
+  return testing::AssertionFailure() << "did not throw";
+}
+
+}  // namespace shoal::test

@@ -45,7 +45,8 @@ target_compile_options(shoal_options INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;$<$<BOOL:${SHOAL_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;$<$<BOOL:${SHOAL_WERROR}>:--Werror=all-warnings>>")
 if(SHOAL_SANITIZE)
-  set(shoal_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(shoal_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+    -fno-sanitize-address-use-after-scope)  # It would keep every inlined temporary in memory, and triple the build.
   target_compile_options(shoal_options INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${shoal_sanitizers}>")
   target_link_options(shoal_options INTERFACE ${shoal_sanitizers})
 endif()

@@ -1,6 +1,7 @@
 // Shoal on the CPU beside Eigen and loops over LAPACK. The peers get the same number of threads, across the batch, and
 // column-major copies of the input that are made outside the timing.
 #include <chrono>
+#include <cstring>
 #include <functional>
 
 #include "eigen_peer.hpp"
@@ -142,9 +143,18 @@ Row run_on_cpu(const Work& work, int threads) {
                                    reinterpret_cast<double*>(vector.member(begin)), end - begin);
                           })});
   }
+  // Half of the least bytes are read, and half written.
+  std::vector<std::byte> source(static_cast<std::size_t>(least_bytes(job) / 2) * work.batch);
+  std::vector<std::byte> target = source;
+  const std::size_t share = source.size() / work.batch;
+  contenders.push_back({"copy", [] {}, on_threads([&](int /*thread*/, Index begin, Index end) {
+                          std::memcpy(&target[begin * share], &source[begin * share], (end - begin) * share);
+                        })});
   race(contenders, work.batch);
 
   Row row = start_row(work, job, own, median(contenders[0].nanoseconds));
+  row.share_of_copy = median(contenders.back().nanoseconds) / row.shoal.nanoseconds;
+  contenders.pop_back();
   for (const Contender& peer : std::span(contenders).subspan(1)) {
     peer.prepare();
     peer.run();

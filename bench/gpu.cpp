@@ -5,21 +5,6 @@ namespace {
 
 using test::check;
 
-/// What must be read and written for one member.
-double least_bytes(const test::Job& job) {
-  const auto n = static_cast<double>(job.problem.n);
-  double bytes = 0;
-  for (const auto* all : {&job.inputs, &job.outputs}) {
-    for (const test::Data& data : *all) {
-      const bool triangle =
-          data.type() != ElementType::int32 && (job.problem.operation == Operation::cholesky ||
-                                                (job.problem.operation == Operation::eigh && all == &job.inputs));
-      bytes += static_cast<double>(data.member_bytes()) * (triangle ? (n + 1) / (2 * n) : 1);
-    }
-  }
-  return bytes;
-}
-
 /// For each byte that is read or written.
 double copy_nanoseconds() {
   constexpr Index bytes = Index{1} << 30;

@@ -42,7 +42,7 @@ void print_heading(const SystemInfo& info, int threads) {
 
 void print_row(const Row& row) {
   const Timing& peer = row.fastest_peer();
-  const std::string share = row.work.gpu ? std::to_string(std::lround(100 * row.share_of_copy)) + '%' : "";
+  const std::string share = std::to_string(std::lround(100 * row.share_of_copy)) + '%';
   std::printf("%-12s %-10s %8lld %9.4g %5.2f %7s  %-12s %9.4g %5.2f %8.2f %5g %5g  %s\n", row.work.id.c_str(),
               std::string(detail::name_of(row.work.type)).c_str(), static_cast<long long>(row.work.batch),
               row.shoal.nanoseconds, row.shoal.error, share.c_str(), peer.name.c_str(), peer.nanoseconds, peer.error,

@@ -48,6 +48,20 @@ test::Job job_for(const Work& work) {
   }
 }
 
+double least_bytes(const test::Job& job) {
+  const auto n = static_cast<double>(job.problem.n);
+  double bytes = 0;
+  for (const auto* all : {&job.inputs, &job.outputs}) {
+    for (const test::Data& data : *all) {
+      const bool triangle =
+          data.type() != ElementType::int32 && (job.problem.operation == Operation::cholesky ||
+                                                (job.problem.operation == Operation::eigh && all == &job.inputs));
+      bytes += static_cast<double>(data.member_bytes()) * (triangle ? (n + 1) / (2 * n) : 1);
+    }
+  }
+  return bytes;
+}
+
 Row start_row(const Work& work, const test::Job& job, const test::Run& run, double nanoseconds) {
   const test::Results results = run.results();
   double worst = 0;

@@ -35,7 +35,7 @@ struct Row {
   Timing shoal;
   bool correct;  ///< Whether Shoal's timed answers keep its whole contract.
   std::vector<Timing> peers = {};
-  double share_of_copy = 0;  ///< On the GPU: the time to copy the least bytes that the work moves, over Shoal's.
+  double share_of_copy = 0;  ///< The time to copy the least bytes that the work moves, over Shoal's.
 
   [[nodiscard]] const Timing& fastest_peer() const {
     return *std::ranges::min_element(peers, {}, &Timing::nanoseconds);
@@ -47,6 +47,9 @@ Row run_on_cpu(const Work& work, int threads);
 Row run_on_gpu(const Work& work);
 
 test::Job job_for(const Work& work);
+
+/// What must be read and written for one member.
+double least_bytes(const test::Job& job);
 
 /// A row with Shoal's part filled in, from the answers of the run that was timed.
 Row start_row(const Work& work, const test::Job& job, const test::Run& run, double nanoseconds);

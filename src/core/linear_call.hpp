@@ -28,6 +28,11 @@ SHOAL_INLINE bool writes_factors(Operation operation) {
 
 SHOAL_INLINE bool has_single_column(const LinearCall& call) { return call.b.present() && call.b.cols == 1; }
 
+/// The columns to find, unless they are that single one.
+inline Index several_columns(const LinearCall& call) {
+  return call.operation == Operation::inv || call.b.cols > 1 ? call.x.cols : 0;
+}
+
 SHOAL_INLINE Status failure_of(Operation operation) {
   return operation == Operation::cholesky ? Status::not_positive_definite : Status::singular;
 }

@@ -3,6 +3,7 @@
 
 #include "core/linear_call.hpp"
 #include "shoal/algo/lane/cholesky.hpp"
+#include "shoal/algo/lane/columns.hpp"
 
 namespace shoal::detail {
 
@@ -22,15 +23,21 @@ template <algo::Number S, int Group>
 struct LaneMethod {
   using Factors = algo::Factors<S>;
 
-  SHOAL_INLINE static auto factor_lu(Factors f) { return algo::factor_lu<Group>(f); }
+  SHOAL_INLINE static auto factor_lu(Factors f) {
+    return algo::factor_lu<Group>(f, [] {});
+  }
   SHOAL_INLINE static auto factor_cholesky(Factors f) { return algo::factor_cholesky<Group>(f.a); }
   SHOAL_INLINE static void order_multipliers(Factors f) { algo::order_multipliers(f); }
 
-  /// L^-1 P x, after `factor_lu`.
-  SHOAL_INLINE static void eliminate(Factors f, Columns<S> x) {
+  /// Between phases. It is for a method whose matrix a compiler must not try to keep in registers.
+  SHOAL_INLINE static void forget() {}
+
+  /// A^-1 x, after `factor_lu`.
+  SHOAL_INLINE static void solve(Factors f, Columns<S> x) {
     algo::for_groups<Group>(0, x.count, [&]<int Size>(int j) SHOAL_INLINE_LAMBDA {
       algo::replay_elimination<Size>(f, x.column(j), x.pitch);
     });
+    substitute<false>(f, false, x);
   }
 
   SHOAL_INLINE static void exchange_rows(Factors f, Columns<S> x) {
@@ -79,8 +86,9 @@ SHOAL_INLINE void complete_matrix(const LinearCall& call, const Io& io, algo::Sq
   }
 }
 
+/// With the factors that the caller gave.
 template <class Method, algo::Number S>
-SHOAL_INLINE void solve_columns(const LinearCall& call, algo::Factors<S> f, Columns<S> x) {
+SHOAL_INLINE void substitute_given(const LinearCall& call, algo::Factors<S> f, Columns<S> x) {
   const auto conjugate_diagonal = [&]() SHOAL_INLINE_LAMBDA {
     SHOAL_UNROLL
     for (int k = 0; algo::is_complex<S> && call.operation == Operation::cho_solve && k < f.a.n; ++k) {
@@ -88,9 +96,7 @@ SHOAL_INLINE void solve_columns(const LinearCall& call, algo::Factors<S> f, Colu
       f.divisors[k] = f.divisors[k].conjugate();
     }
   };
-  if (eliminates(call.operation)) {
-    Method::eliminate(f, x);
-  } else if (call.a.region.side >= 0) {
+  if (call.a.region.side >= 0) {
     if (call.operation == Operation::lu_solve) {
       Method::exchange_rows(f, x);
     }
@@ -111,18 +117,22 @@ SHOAL_INLINE void solve_columns(const LinearCall& call, algo::Factors<S> f, Colu
 ///
 /// Members that fail leave anything in their outputs, for `finish_member`.
 template <class Method, algo::Number S, class Io>
-SHOAL_INLINE algo::Outcome<algo::LaneOf<S>> run_in_lanes(const LinearCall& call, const Io& io, algo::Factors<S> f) {
+SHOAL_INLINE algo::Outcome<algo::LaneOf<S>> run_in_lanes(const LinearCall& call, const Method& method, const Io& io,
+                                                         algo::Factors<S> f) {
   using L = algo::LaneOf<S>;
   const Operation operation = call.operation;
   const int n = f.a.n;
   complete_matrix(call, io, f.a);
+  Method::forget();
   L input_bulk = algo::bulk_of(f.a);
+  Method::forget();
   L result_bulk(0);
   const L factor = is_made_safe(operation) ? algo::make_safe(f.a, input_bulk) : L(1);
+  Method::forget();
 
   algo::Mask<L> succeeded = L(0) < L(1);
   if (eliminates(operation)) {
-    succeeded = Method::factor_lu(f);
+    succeeded = method.factor_lu(f);
   } else if (operation == Operation::cholesky) {
     succeeded = Method::factor_cholesky(f);
   } else {
@@ -132,11 +142,13 @@ SHOAL_INLINE algo::Outcome<algo::LaneOf<S>> run_in_lanes(const LinearCall& call,
     }
   }
 
+  Method::forget();
   if (is_determinant(operation)) {
     succeeded = io.store_determinant(f, factor);
   } else if (writes_factors(operation)) {
     if (operation == Operation::lu_factor) {
       Method::order_multipliers(f);
+      Method::forget();
       result_bulk = algo::bulk_of(f.a);
     }
     io.store_factors(f);
@@ -153,7 +165,11 @@ SHOAL_INLINE algo::Outcome<algo::LaneOf<S>> run_in_lanes(const LinearCall& call,
           algo::multiply(x.column(j), n, factor);
         }
       }
-      solve_columns<Method>(call, f, x);
+      if (eliminates(operation)) {
+        method.solve(f, x);
+      } else {
+        substitute_given<Method>(call, f, x);
+      }
       for (int j = 0; j < x.count; ++j) {
         result_bulk = result_bulk + algo::bulk_of(x.column(j), n);
       }

@@ -39,6 +39,8 @@ constexpr Operations copy{Operation::copy, Operation::copy};
 constexpr Operations products{Operation::matmul, Operation::copy};
 
 constexpr Sizes any = all(std::numeric_limits<Index>::max());
+constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_fixed_limit, cpu_lane_fixed_limit,
+                                   cpu_lane_fixed_limit};
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
 constexpr Sizes evd_limit = all(32766);
 constexpr Sizes square_limit = all(46340);
@@ -54,7 +56,7 @@ constexpr std::array cpu_rules{
     Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
     Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
     Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
-    Rule{linear,    Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
+    Rule{linear,    Route::cpu_lane_fixed,  linear_fixed_limit,        any,              0},
     Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
     Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
     Rule{linear,    Route::lapack,          square_limit,              all(256),         0},
@@ -75,7 +77,7 @@ constexpr std::array gpu_rules{
     Rule{eigh,      Route::cusolver,         all(1 << 20),                     any,       0},
     Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
     Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
-    Rule{linear,    Route::cusolver_batched, all(4096),                        all(512),  8},
+    Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
     Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
     Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
     Rule{copy,      Route::cuda_tiles,       side_limit,                       any,       0},

@@ -25,13 +25,14 @@ enum class Route {
   cublas,
 };
 
-// The sizes that Shoal's own kernels are compiled for. A GPU's Lane must fit in one thread's registers.
+// The sizes that Shoal's own kernels are compiled for.
 inline constexpr int cpu_lane_fixed_limit = 4;
+inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
 inline constexpr int cuda_eigh_team_limit = 32;
 inline constexpr int cuda_linear_team_limit = 128;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
-constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 4 : 8; }
+constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
 
 constexpr bool has_columns(Operation operation) {
   using enum Operation;

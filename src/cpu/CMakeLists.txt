@@ -10,7 +10,7 @@ set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512vl -mavx512bw)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Left alone, GCC copies a structure of packs in 16-byte pieces, and the next whole load stalls on them.
-  set(pack_flags --param=sra-max-scalarization-size-Ospeed=2048 -fno-tree-loop-distribute-patterns)
+  set(pack_flags --param=sra-max-scalarization-size-Ospeed=2048 -fno-tree-loop-distribute-patterns -fno-tree-slp-vectorize)
   list(APPEND avx2_flags -mmove-max=256 -mstore-max=256)
   list(APPEND avx512_flags -mmove-max=512 -mstore-max=512)
   list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.

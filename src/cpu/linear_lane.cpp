@@ -1,6 +1,7 @@
 // The SIMD kernels of a LinearCall, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "core/linear_lanes.hpp"
 #include "core/routing.hpp"
+#include "core/sizes.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
 
@@ -26,18 +27,19 @@ struct MembersIo {
   using Factors = algo::Factors<Number>;
 
   const LinearCall& call;
-  Members members = {};
+  Index begin = 0;
+  int count = 0;
 
   [[nodiscard, gnu::noinline]] Number number(const Operand& operand, int i) const {
     Number x;
-    Addresses<L, S>(operand, members).load(operand.entry<S>(i, 0), x);
+    Addresses<L, S>(operand, {begin, count}).load(operand.entry<S>(i, 0), x);
     return x;
   }
 
   [[nodiscard, gnu::noinline]] algo::Mask<L> load_pivots(Factors f) const {
     L faults(0);
     for (int lane = 0; lane < L::width; ++lane) {
-      const Index b = members.begin + (lane < members.count ? lane : members.count - 1);
+      const Index b = begin + (lane < count ? lane : count - 1);
       for (int k = 0; k < f.a.n; ++k) {
         int pivot = 0;
         if (!take_pivot(call, b, k, pivot)) {
@@ -50,21 +52,21 @@ struct MembersIo {
   }
 
   [[gnu::noinline]] void store_pivots(Factors f) const {
-    for (int lane = 0; call.pivots.present() && lane < members.count; ++lane) {
+    for (int lane = 0; call.pivots.present() && lane < count; ++lane) {
       for (int k = 0; k < f.a.n; ++k) {
-        call.pivots.at<std::int32_t>(members.begin + lane, k) = static_cast<std::int32_t>(lane_of(f.pivots[k], lane));
+        call.pivots.at<std::int32_t>(begin + lane, k) = static_cast<std::int32_t>(lane_of(f.pivots[k], lane));
       }
     }
   }
 
   [[nodiscard, gnu::noinline]] algo::Mask<L> store_determinant(Factors f, const L& factor) const {
     L faults(0);
-    for (int lane = 0; lane < members.count; ++lane) {
+    for (int lane = 0; lane < count; ++lane) {
       algo::Determinant<S> determinant;
       for (int k = 0; k < f.a.n; ++k) {
         determinant.multiply(lane_of(f.a(k, k), lane), lane_of(f.pivots[k], lane) != static_cast<R>(k));
       }
-      if (!detail::store_determinant(call, members.begin + lane, determinant, lane_of(factor, lane))) {
+      if (!detail::store_determinant(call, begin + lane, determinant, lane_of(factor, lane))) {
         set_lane(faults, lane, 1);
       }
     }
@@ -81,7 +83,7 @@ struct PackIo : MembersIo<L> {
   Columns<Number> room;
 
   SHOAL_INLINE void store_factors(algo::Factors<Number> f) const {
-    x.store(this->members);
+    x.store({this->begin, this->count});
     this->store_pivots(f);
   }
 
@@ -89,21 +91,101 @@ struct PackIo : MembersIo<L> {
   SHOAL_INLINE void for_each_columns(Body body) const {
     const Operand& result = this->call.x;
     for (Index first = 0; first < result.cols; first += room.count) {
-      const Patch patch{static_cast<int>(result.rows), clipped(result.cols, first, room.count), 0, first};
-      b.load(this->members, patch);
-      body(Columns<Number>{room.data, room.pitch, patch.cols, first});
-      x.store(this->members, patch);
+      const int cols = clipped(result.cols, first, room.count);
+      b.load({this->begin, this->count}, first, cols);
+      body(Columns<Number>{room.data, room.pitch, cols, first});
+      x.store({this->begin, this->count}, first, cols);
     }
   }
 };
 
-/// `columns` has the pitch of `f.a`.
-template <int Group, class Number>
-SHOAL_INLINE void for_each_pack(const LinearCall& call, Index first, Index end, algo::Factors<Number> f,
-                                Number* columns, std::uint16_t* tables) {
+/// The lines that one column of a Lane's worth of matrices fills.
+template <class Number>
+constexpr int lines_per_column(int n) {
+  return static_cast<int>(divide_up(n * sizeof(Number), Lines::line));
+}
+
+/// Elimination is compiled for each size from `First` to `Last`, whose columns fit in registers. Other sizes, and all
+/// other steps, are compiled once. A column of `next` is fetched at each step.
+///
+/// Only single numbers cross a call: a structure would be written in pieces and read whole, which stalls.
+template <class Number, int Group, int First, int Last>
+class PackMethod : public LaneMethod<Number, Group> {
   using L = algo::LaneOf<Number>;
-  const int n = f.a.n;
+  using Factors = algo::Factors<Number>;
+  using Divisor = algo::Divisor<Number>;
+
+ public:
+  explicit PackMethod(int n) { choose<First>(n); }
+
+  SHOAL_INLINE void look_ahead(const Lines& next) {
+    next_ = next.first;
+    next_bytes_ = next.bytes;
+  }
+
+  [[nodiscard]] SHOAL_INLINE algo::Mask<L> factor_lu(Factors f) const {
+    if (factor_ != nullptr) {
+      return factor_(f.a.data, f.pivots, f.divisors, next_, next_bytes_);
+    }
+    Lines next{next_, next_bytes_};
+    return algo::factor_lu<Group>(f, [&]() SHOAL_INLINE_LAMBDA { next.fetch(lines_per_column<Number>(f.a.n)); });
+  }
+
+  SHOAL_INLINE void solve(Factors f, Columns<Number> x) const {
+    if (solve_ == nullptr) {
+      LaneMethod<Number, Group>::solve(f, x);
+    }
+    for (int j = 0; solve_ != nullptr && j < x.count; ++j) {
+      solve_(f.a.data, f.pivots, f.divisors, x.column(j));
+    }
+  }
+
+ private:
+  template <int N>
+  static algo::Mask<L> factor_fixed(Number* a, L* pivots, Divisor* divisors, const std::byte* first, Index bytes) {
+    Lines next{first, bytes};
+    return algo::factor_lu_by_columns<N>(Factors{{a, N, pitch_for(N)}, pivots, divisors},
+                                         [&]() SHOAL_INLINE_LAMBDA { next.fetch(lines_per_column<Number>(N)); });
+  }
+
+  template <int N>
+  static void solve_fixed(Number* a, L* pivots, Divisor* divisors, Number* x) {
+    algo::solve_column<N>(Factors{{a, N, pitch_for(N)}, pivots, divisors}, x);
+  }
+
+  template <int N>
+  void choose(int n) {
+    if constexpr (N <= Last) {
+      factor_ = n == N ? factor_fixed<N> : factor_;
+      solve_ = n == N ? solve_fixed<N> : solve_;
+      choose<N + 1>(n);
+    }
+  }
+
+  decltype(&factor_fixed<1>) factor_ = nullptr;
+  decltype(&solve_fixed<1>) solve_ = nullptr;
+  const std::byte* next_ = nullptr;
+  Index next_bytes_ = 0;
+};
+
+template <class L>
+constexpr std::size_t scratch_bytes(int n) {
+  using Number = Packed<S, L>;
+  return n * (sizeof(L) + sizeof(algo::Divisor<Number>)) + sizeof(Number) * pitch_for(n) * (n + columns_for(n)) +
+         table_size(n) * sizeof(std::uint16_t);
+}
+
+template <class L, int Group, int First, int Last>
+void for_each_pack(const LinearCall& call, Index first, Index end, std::byte* scratch) {
+  using Number = Packed<S, L>;
+  const int n = static_cast<int>(call.a.rows);
+  PackMethod<Number, Group, First, Last> method(n);
+  auto* const pivots = reinterpret_cast<L*>(scratch);
+  auto* const divisors = reinterpret_cast<algo::Divisor<Number>*>(pivots + n);
+  const algo::Factors<Number> f{{reinterpret_cast<Number*>(divisors + n), n, pitch_for(n)}, pivots, divisors};
+  Number* const columns = &f.a(0, n);
   const auto table = [&](int part) {
+    auto* const tables = reinterpret_cast<std::uint16_t*>(&f.a(0, n + columns_for(n)));
     return part == 0 || call.x.cols <= columns_for(n) ? tables + part * table_size(n) / 3 : nullptr;
   };
   const MatrixPort<L, S> a(call.a, f.a.data, f.a.pitch, table(0));
@@ -112,52 +194,16 @@ SHOAL_INLINE void for_each_pack(const LinearCall& call, Index first, Index end, 
                {call.x, writes_factors(call.operation) ? f.a.data : columns, f.a.pitch, table(2)},
                {columns, f.a.pitch, columns_for(n), 0}};
   for (Index begin = first; begin < end; begin += L::width) {
-    io.members = {begin, clipped(end, begin, L::width)};
-    a.load(io.members);
-    finish_members(call.status, io.members, run_in_lanes<LaneMethod<Number, Group>>(call, io, f),
+    const Members members{begin, clipped(end, begin, L::width)};
+    io.begin = members.begin;
+    io.count = members.count;
+    a.load(members);
+    io.b.lines(begin + L::width).fetch(lines_per_column<Number>(n));
+    io.x.lines(begin + L::width).fetch(lines_per_column<Number>(n));
+    method.look_ahead(a.lines(begin + L::width));
+    finish_members(call.status, members, run_in_lanes(call, method, io, f),
                    [&](Index b, Status status) { finish(call, b, status); });
   }
-}
-
-template <class L, int N>
-void run_fixed(const LinearCall& call, Index begin, Index end, std::byte* /*scratch*/) {
-  using Number = Packed<S, L>;
-  algo::Square<Number, N> a;
-  Number columns[N * columns_for(N)];
-  L pivots[N];
-  algo::Divisor<Number> divisors[N];
-  std::uint16_t tables[table_size(N)];
-  for_each_pack<1, Number>(call, begin, end, {a.ref(), pivots, divisors}, columns, tables);
-}
-
-template <class L, int N = cpu_lane_fixed_limit>
-LaneKernel<LinearCall> fixed_kernel(int n) {
-  if constexpr (N > 1) {
-    if (n < N) {
-      return fixed_kernel<L, N - 1>(n);
-    }
-  }
-  return {L::width, 0, run_fixed<L, N>};
-}
-
-template <class L>
-void run_any_size(const LinearCall& call, Index begin, Index end, std::byte* scratch) {
-  using Number = Packed<S, L>;
-  const int n = static_cast<int>(call.a.rows);
-  auto* const pivots = reinterpret_cast<L*>(scratch);
-  auto* const divisors = reinterpret_cast<algo::Divisor<Number>*>(pivots + n);
-  const algo::SquareRef<Number> a{reinterpret_cast<Number*>(divisors + n), n, pitch_for(n)};
-  for_each_pack<algo::is_complex<S> ? 2 : 4, Number>(call, begin, end, {a, pivots, divisors}, &a(0, n),
-                                                     reinterpret_cast<std::uint16_t*>(&a(0, n + columns_for(n))));
-}
-
-template <class L>
-LaneKernel<LinearCall> any_size_kernel(int n) {
-  using Number = Packed<S, L>;
-  const std::size_t bytes = n * (sizeof(L) + sizeof(algo::Divisor<Number>)) +
-                            sizeof(Number) * pitch_for(n) * (n + columns_for(n)) +
-                            table_size(n) * sizeof(std::uint16_t);
-  return {L::width, bytes, run_any_size<L>};
 }
 
 }  // namespace
@@ -168,7 +214,15 @@ LaneKernel<LinearCall> lane_kernel<LinearCall, InstructionSet::SHOAL_ISA, SHOAL_
                                                                                         bool fixed_size) {
   using namespace SHOAL_ISA;
   const auto n = static_cast<int>(problem.n);
-  return fixed_size ? fixed_kernel<Twin<Pack<R>>>(n) : any_size_kernel<Pack<R>>(n);
+  constexpr bool complex = algo::is_complex<S>;
+  constexpr int small = complex ? cpu_lane_fixed_limit : cpu_real_linear_fixed_limit;
+  if (fixed_size) {  // Two registers at a time hide the latency of the short steps.
+    using L = Twin<Pack<R>>;
+    return {L::width, scratch_bytes<L>(n), for_each_pack<L, 1, 1, small>};
+  }
+  using L = Pack<R>;
+  constexpr int last = sizeof(L) == 64 && !complex ? 2 * small : 0;  // AVX-512 has twice the registers.
+  return {L::width, scratch_bytes<L>(n), for_each_pack < L, complex ? 2 : 4, small + 1, last > };
 }
 
 }  // namespace shoal::detail

@@ -23,9 +23,12 @@ struct LapackMethod {
 
   static void order_multipliers(Factors /*f*/) {}
 
-  static void eliminate(Factors f, Columns<S> x) {
+  static void forget() {}
+
+  static void solve(Factors f, Columns<S> x) {
     exchange_rows(f, x);
     substitute<true>(f, true, x);
+    substitute<false>(f, false, x);
   }
 
   static void exchange_rows(Factors f, Columns<S> x) {
@@ -78,7 +81,7 @@ class LapackLinear {
         {parts_.at<S>(scratch, 0), n_, n_}, parts_.at<int>(scratch, 2), parts_.at<algo::Divisor<S>>(scratch, 3)};
     const LapackIo<S> io{{call, b}, {parts_.at<S>(scratch, 1), n_, columns_, 0}};
     load_member(call.a, b, Patch::whole(call.a), f.a.data, n_);
-    finish_member<S>(call, b, algo::status_of(run_in_lanes<LapackMethod<S>>(call, io, f)));
+    finish_member<S>(call, b, algo::status_of(run_in_lanes(call, LapackMethod<S>{}, io, f)));
   }
 
  private:

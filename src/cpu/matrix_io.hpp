@@ -12,6 +12,7 @@ constexpr int pitch_for(int rows) { return rows | 1; }
 /// T is a real or complex number. An operand that is absent is neither read nor written.
 template <algo::Lane L, class T>
 class MatrixPort {
+  using R = algo::Real<L>;
   static constexpr int parts = algo::is_complex<T> ? 2 : 1;
 
  public:
@@ -19,10 +20,11 @@ class MatrixPort {
 
   /// `table` is scratch with `table_size` entries, or null if the operand is moved in parts.
   MatrixPort(const Operand& x, Packed<T, L>* lanes, int pitch, std::uint16_t* table)
-      : x_(x), lanes_(lanes), pitch_(pitch), records_{table, 0} {
+      : x_(x), lanes_(lanes), pitch_(pitch), records_{table, 0, parts * x.axes[0].stride} {
     const bool by_rows = x.is_packed(true);
-    if (table != nullptr && x.present() && x.batch >= L::width && (by_rows || x.is_packed(false)) &&
-        (x.region.side == 0 || !x.written) && x.rows * x.cols > 1) {
+    if (table != nullptr && x.present() && x.evenly_spaced() && x.batch >= L::width &&
+        (by_rows || x.is_packed(false)) && (x.region.side == 0 || !x.written) && x.rows * x.cols > 1) {
+      origin_ = reinterpret_cast<R*>(&x.at<T>(0));
       records_.length = static_cast<int>(parts * x.rows * x.cols);
       for (int j = 0; j < x.cols; ++j) {
         for (int i = 0; i < x.rows; ++i) {
@@ -34,53 +36,44 @@ class MatrixPort {
     }
   }
 
-  /// What it leaves outside the operand's region means nothing.
-  void load(Members members) const { load(members, Patch::whole(x_)); }
-  void store(Members members) const { store(members, Patch::whole(x_)); }
-
-  void load(Members members, Patch patch) const {
-    if (!x_.present()) {
-      return;
-    }
-    const Addresses<L, T> from(x_, members);
-    if (records_.length > 0) {
-      const Records<L> records = records_;  // A copy, which the stores cannot alias.
-      records.load(from, reinterpret_cast<L*>(lanes_));
-    } else {
-      for_each_entry(patch, [&](std::intptr_t entry, Packed<T, L>& lanes) { from.load(entry, lanes); });
-    }
+  /// What it leaves outside the operand's region means nothing. A part has `cols` columns from `first` on.
+  SHOAL_INLINE void load(Members members) const { load(members, 0, static_cast<int>(x_.cols)); }
+  SHOAL_INLINE void store(Members members) const { store(members, 0, static_cast<int>(x_.cols)); }
+  SHOAL_INLINE void load(Members members, Index first, int cols) const {
+    move<true>(members.begin, members.count, first, cols);
   }
-
-  void store(Members members, Patch patch) const {
-    if (!x_.present()) {
-      return;
-    }
-    const Addresses<L, T> to(x_, members);
-    if (records_.length > 0) {
-      const Records<L> records = records_;
-      records.store(reinterpret_cast<const L*>(lanes_), to);
-    } else {
-      for_each_entry(patch, [&](std::intptr_t entry, const Packed<T, L>& lanes) { to.store(lanes, entry); });
-    }
+  SHOAL_INLINE void store(Members members, Index first, int cols) const {
+    move<false>(members.begin, members.count, first, cols);
   }
 
   /// The memory of a Lane's worth of members from `begin` on, if it is all of one piece; else nothing.
-  [[nodiscard]] Lines lines(Index begin) const {
-    if (records_.length == 0 || !x_.evenly_spaced() || parts * x_.axes[0].stride != records_.length ||
-        begin + L::width > x_.batch) {
+  [[nodiscard]] SHOAL_INLINE Lines lines(Index begin) const {
+    if (records_.length == 0 || records_.stride != records_.length || begin + L::width > x_.batch) {
       return {};
     }
-    return {&Operand::element<const std::byte>(x_.member<T>(begin)),
-            L::width * records_.length * Index{sizeof(algo::Real<L>)}};
+    return {reinterpret_cast<const std::byte*>(origin_ + begin * records_.stride),
+            L::width * records_.stride * Index{sizeof(R)}};
   }
 
  private:
-  template <class F>
-  SHOAL_INLINE void for_each_entry(Patch patch, F f) const {
-    for (int i = 0; i < patch.rows; ++i) {
-      for (int j = 0; j < patch.cols; ++j) {
+  template <bool In>
+  [[gnu::noinline]] void move(Index begin, int count, Index first, int cols) const {
+    if (!x_.present()) {
+      return;
+    }
+    if (records_.length > 0 && count == L::width) {
+      const Records<L> records{records_.slots, records_.length,
+                               records_.stride};  // A copy, which the stores cannot alias.
+      R* const place = origin_ + begin * records.stride;
+      In ? records.load(place, reinterpret_cast<L*>(lanes_)) : records.store(reinterpret_cast<const L*>(lanes_), place);
+      return;
+    }
+    const Addresses<L, T> members(x_, {begin, count});
+    for (int i = 0; i < x_.rows; ++i) {
+      for (int j = 0; j < cols; ++j) {
         if (x_.region.contains(i, j)) {
-          f(x_.entry<T>(patch.row + i, patch.col + j), lanes_[i + j * pitch_]);
+          const std::intptr_t entry = x_.entry<T>(i, first + j);
+          In ? members.load(entry, lanes_[i + j * pitch_]) : members.store(lanes_[i + j * pitch_], entry);
         }
       }
     }
@@ -90,6 +83,7 @@ class MatrixPort {
   Packed<T, L>* lanes_;
   int pitch_;
   Records<L> records_;
+  R* origin_ = nullptr;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

@@ -57,8 +57,13 @@ struct Pack {
   SHOAL_INLINE friend Pack select(PackMask<R> mask, Pack a, Pack b) { return xsimd::select(mask.bits, a.v, b.v); }
   SHOAL_INLINE friend Pack reciprocal(Pack a) { return Batch(R(1)) / a.v; }
   SHOAL_INLINE friend Pack floor_power_of_two(Pack a) { return a.v & Batch(algo::Limits<R>::infinity); }
-  SHOAL_INLINE friend Pack mirrored_power_of_two(Pack a) {
-    return floor_power_of_two(a).v ^ Batch(algo::Limits<R>::infinity);
+
+  SHOAL_INLINE friend Pack downscale(Pack a) {
+    using Limit = algo::Limits<R>;
+    // Complementing the exponent of a power of two p gives 2 / p.
+    const Pack power =
+        min(max(floor_power_of_two(a), Pack(Limit::smallest_normal)), Pack(0.5 / Limit::smallest_normal));
+    return (power.v ^ Batch(Limit::infinity)) * Batch(R(0.25));
   }
 
   SHOAL_INLINE friend Pack neg_mul_add(Pack a, Pack b, Pack c) {
@@ -135,9 +140,7 @@ struct Twin {
   SHOAL_INLINE friend Twin floor_power_of_two(Twin a) {
     return {floor_power_of_two(a.low), floor_power_of_two(a.high)};
   }
-  SHOAL_INLINE friend Twin mirrored_power_of_two(Twin a) {
-    return {mirrored_power_of_two(a.low), mirrored_power_of_two(a.high)};
-  }
+  SHOAL_INLINE friend Twin downscale(Twin a) { return {downscale(a.low), downscale(a.high)}; }
   SHOAL_INLINE friend Twin mul_add(Twin a, Twin b, Twin c) {
     return {mul_add(a.low, b.low, c.low), mul_add(a.high, b.high, c.high)};
   }

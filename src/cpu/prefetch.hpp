@@ -16,15 +16,11 @@ struct Lines {
   Index bytes = 0;
   Index fetched = 0;
 
-  template <int Count>
-  SHOAL_INLINE void fetch() {
-    constexpr Index line = 64;
-    if (fetched < bytes) {
-#pragma GCC unroll 4
-      for (int k = 0; k < Count; ++k) {
-        __builtin_prefetch(first + fetched, 0, 2);
-        fetched += fetched + line <= bytes ? line : bytes - fetched;
-      }
+  static constexpr Index line = 64;
+
+  SHOAL_INLINE void fetch(int count) {
+    for (int k = 0; k < count && fetched < bytes; ++k, fetched += line) {
+      __builtin_prefetch(first + fetched, 0, 2);
     }
   }
 };
@@ -42,8 +38,8 @@ struct Prefetching {
   template <algo::Lane L>
   SHOAL_INLINE void add(int p, int q, algo::Rotation<L> g) {
     constexpr int count = (sizeof(Packed<S, L>) + 63) / 64;
-    input.fetch<count>();
-    output.fetch<count>();
+    input.fetch(count);
+    output.fetch(count);
     rotations.add(p, q, g);
   }
 

@@ -62,7 +62,7 @@ SHOAL_INLINE void transpose(Pack<R> (&square)[Width]) {
   }
 }
 
-/// A record of `length` reals at each lane's address. Real k of a record belongs to `lanes[slots[k]]`.
+/// A record of `length` reals for each lane, `stride` reals apart. Real k of a record belongs to `lanes[slots[k]]`.
 template <algo::Lane L>
 struct Records {
   using R = algo::Real<L>;
@@ -70,14 +70,14 @@ struct Records {
 
   const std::uint16_t* slots;
   int length;
+  Index stride;
 
-  template <class T>
-  SHOAL_INLINE void load(const Addresses<L, T>& from, L* lanes) const {
+  SHOAL_INLINE void load(const R* from, L* lanes) const {
     for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
 #pragma GCC unroll 16
       for (int i = 0; i < width; ++i) {
-        square[i] = load_first(from.place(part * width + i, 0) + start, count);
+        square[i] = load_first(from + (part * width + i) * stride + start, count);
       }
       transpose(square);
 #pragma GCC unroll 16
@@ -88,12 +88,15 @@ struct Records {
       }
     });
     for (int k = covered(); k < length; ++k) {
-      from.load_part(k * from.size, lanes[slots[k]]);
+      L& to = lanes[slots[k]];
+#pragma GCC unroll 8
+      for (int lane = 0; lane < L::width; ++lane) {
+        set_lane(to, lane, from[lane * stride + k]);
+      }
     }
   }
 
-  template <class T>
-  SHOAL_INLINE void store(const L* lanes, const Addresses<L, T>& to) const {
+  SHOAL_INLINE void store(const L* lanes, R* to) const {
     for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
 #pragma GCC unroll 16
@@ -103,11 +106,15 @@ struct Records {
       transpose(square);
 #pragma GCC unroll 16
       for (int i = 0; i < width; ++i) {
-        store_first(square[i], to.place(part * width + i, 0) + start, count);
+        store_first(square[i], to + (part * width + i) * stride + start, count);
       }
     });
     for (int k = covered(); k < length; ++k) {
-      to.store_part(lanes[slots[k]], k * to.size);
+      const L& from = lanes[slots[k]];
+#pragma GCC unroll 8
+      for (int lane = 0; lane < L::width; ++lane) {
+        to[lane * stride + k] = lane_of(from, lane);
+      }
     }
   }
 

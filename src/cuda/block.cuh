@@ -54,6 +54,22 @@ struct BlockTeam {
     return best.label;
   }
 
+  [[nodiscard]] __device__ std::uint32_t highest(std::uint32_t word) const {
+    __shared__ std::uint32_t words[warps];
+    word = Warp{}.highest(word);
+    if (Warp{}.rank() == 0) {
+      words[threadIdx.x / warp_size] = word;
+    }
+    __syncthreads();
+    SHOAL_UNROLL
+    for (const std::uint32_t other : words) {
+      word = max(word, other);
+    }
+    return word;
+  }
+
+  [[nodiscard]] __device__ bool lockstep_any(bool vote) const { return __syncthreads_or(static_cast<int>(vote)) != 0; }
+
  private:
   using Warp = WarpTeam<warp_size>;
   static constexpr int warps = Size / warp_size;

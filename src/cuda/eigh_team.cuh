@@ -24,8 +24,7 @@ __global__ void __launch_bounds__(warp_size, MinBlocks) eigh_team_kernel(const _
   __shared__ BankStaggered<Scratch> teams[Team::per_warp];
   const Team team;
   const Index begin = Index{blockIdx.x} * Team::per_warp;
-  const Crew<warp_size, Team::per_warp> crew{static_cast<int>(threadIdx.x), begin,
-                                             clipped(call.a.batch, begin, Team::per_warp)};
+  const Crew<warp_size> crew{static_cast<int>(threadIdx.x), begin, clipped(call.a.batch, begin, Team::per_warp)};
   const int first = static_cast<int>(call.first);
   const auto stage = [&](int col) {
     return Stage<S>{&teams[0].scratch.matrix(0, col), sizeof(teams[0]) / sizeof(S), Scratch::pitch};

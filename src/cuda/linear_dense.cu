@@ -4,6 +4,7 @@
 #include "core/linear_call.hpp"
 #include "core/patch.hpp"
 #include "core/sizes.hpp"
+#include "cuda/block.cuh"
 #include "cuda/linear_dense.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
 
@@ -56,6 +57,27 @@ class DenseMember {
     const bool finite = algo::is_finite(bulk());
     for (Index k = thread(); (!finite || factor() != 1) && k < n_ * n_; k += thread_count()) {
       a_[k] = finite ? a_[k] * factor() : algo::from_real<S>(k % (n_ + 1) == 0 ? 1 : 0);
+    }
+  }
+
+  /// cuBLAS 13.0 compares and tests complex pivots by their squares. Where those leave the range its factors are wrong,
+  /// with no error. The pivot that it chose then is extreme too, and the block starts again on its own.
+  __device__ void refactor() const {
+    constexpr auto moderate = static_cast<R>(sizeof(R) == 4 ? 0x1p48 : 0x1p480);
+    bool extreme = false;
+    for (Index k = thread(); k < n_; k += threads) {
+      const R size = algo::largest_part(a_[k * (n_ + 1)]);
+      extreme |= !(1 / moderate < size && size < moderate);
+    }
+    if (!BlockTeam<threads>{}.lockstep_any(extreme)) {
+      return;
+    }
+    import_matrix();
+    __syncthreads();
+    make_safe();
+    __syncthreads();
+    for (int k = 0; k < n_; ++k) {
+      eliminate(k);
     }
   }
 
@@ -119,6 +141,35 @@ class DenseMember {
   }
 
  private:
+  /// Step k of plain Gaussian elimination, by one block.
+  __device__ void eliminate(int k) const {
+    S* const column = a_ + k * n_;
+    R largest = -1;
+    int row = k;
+    for (int i = k + thread(); i < n_; i += threads) {
+      row = algo::pivot_size(column[i]) > largest ? i : row;
+      largest = algo::pivot_size(column[i]) > largest ? algo::pivot_size(column[i]) : largest;
+    }
+    const int pivot = BlockTeam<threads>{}.argmax(largest, row);
+    for (Index j = thread(); j < n_; j += threads) {
+      const S top = a_[k + j * n_];
+      a_[k + j * n_] = a_[pivot + j * n_];
+      a_[pivot + j * n_] = top;
+    }
+    if (thread() == 0) {
+      static_cast<int*>(batch_.pivots)[b_ * n_ + k] = pivot + 1;
+    }
+    __syncthreads();
+    const algo::Divisor<S> divisor = algo::divisor_for(column[k]);
+    for (int i = k + 1 + thread(); i < n_; i += threads) {
+      const S multiplier = column[i] = divisor.divide(column[i]);
+      for (Index j = k + 1; j < n_; ++j) {
+        a_[i + j * n_] = algo::neg_mul_add(multiplier, a_[k + j * n_], a_[i + j * n_]);
+      }
+    }
+    __syncthreads();
+  }
+
   __device__ static int thread() { return static_cast<int>(blockIdx.x * threads + threadIdx.x); }
   __device__ static int thread_count() { return static_cast<int>(gridDim.x * threads); }
 
@@ -165,6 +216,8 @@ __global__ void __launch_bounds__(threads) dense_kernel(DenseStep step, const __
       return member.import_matrix();
     case DenseStep::make_safe:
       return member.make_safe();
+    case DenseStep::refactor:
+      return member.refactor();
     case DenseStep::inspect:
       return member.inspect();
     case DenseStep::import_columns:
@@ -182,7 +235,9 @@ template <algo::Number S>
 cudaError_t launch_dense_step(DenseStep step, const LinearCall& call, const DenseBatch<S>& batch, Index first,
                               cudaStream_t stream) {
   // Enough blocks to fill a GPU, and no more than have work.
-  const Index entries = step == DenseStep::inspect ? 1 : call.a.rows * std::max<Index>(call.a.rows, batch.room);
+  const Index entries = step == DenseStep::refactor || step == DenseStep::inspect
+                            ? 1
+                            : call.a.rows * std::max<Index>(call.a.rows, batch.room);
   const Index blocks = std::min(divide_up(entries, 4 * threads), divide_up(4096, call.a.batch));
   dense_kernel<S><<<dim3(static_cast<unsigned>(blocks), static_cast<unsigned>(call.a.batch)), threads, 0, stream>>>(
       step, call, batch, first);

@@ -32,6 +32,7 @@ struct DenseBatch {
 enum class DenseStep {
   import_matrix,   ///< Completes and screens A.
   make_safe,       ///< Scales it, or puts the identity in its place if it is not finite.
+  refactor,        ///< After getrfBatched, for the complex members that it may have got wrong.
   inspect,         ///< After factoring: checks the diagonal, and deals with pivots and determinants.
   import_columns,  ///< Those from `first` on.
   export_result,   ///< The same columns, or the factors.

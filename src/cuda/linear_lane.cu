@@ -14,7 +14,9 @@ cudaError_t launch_size(const LinearCall& call, cudaStream_t stream) {
     }
   }
   constexpr int warps = N * N * sizeof(S) <= 128 ? 4 : 1;
-  return launch_linear_lane_as<S, N, warps, 1>(call, stream);
+  // The smallest wait for memory, and need many warps at once to keep it busy.
+  constexpr int blocks = N * N * sizeof(S) <= 72 && !algo::is_complex<S> ? 5 : 1;
+  return launch_linear_lane_as<S, N, warps, blocks>(call, stream);
 }
 
 }  // namespace

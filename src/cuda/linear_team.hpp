@@ -8,19 +8,14 @@
 
 namespace shoal::detail::cuda {
 
-/// The columns that need a tile of their own.
-inline Index several_columns(const LinearCall& call) {
-  return call.operation == Operation::inv || call.b.cols > 1 ? call.x.cols : 0;
-}
-
 /// One thread's part. All teams of the block move data together, and `team.sync` is a barrier for them all. A team
 /// beyond the batch works on whatever its scratch holds, and stores nothing.
 template <algo::Number S, LinearShape Shape, algo::Team T>
 class LinearTeam {
   using R = algo::LaneOf<S>;
   using Tile = algo::Tile<S>;
-  using FactorBlocking = algo::Blocking<S, Shape.n, Shape.panel, Shape.columns>;
-  using SolveBlocking = algo::Blocking<S, Shape.n, Shape.solve_panel, Shape.columns>;
+  using LuBlocking = algo::Blocking<S, Shape.n, Shape.lu_panel, Shape.columns>;
+  using Blocking = algo::Blocking<S, Shape.n, Shape.panel, Shape.columns>;
 
  public:
   SHOAL_INLINE LinearTeam(const LinearCall& call, const TeamLayout& layout, T team, int thread, Index block,
@@ -38,16 +33,17 @@ class LinearTeam {
     const Operation operation = call_.operation;
     crew_.load(call_.a, {n_, n_}, stage(0, pitch()));
     if (augmented()) {
-      crew_.load(call_.b, {n_, 1}, stage(n_ * sizeof(S), pitch()));
+      for_own_rows([&](int i) SHOAL_INLINE_LAMBDA { load_async(a()(i, n_), call_.b.at<S>(member(), i)); });
     }
     wait_for_loads(team_);
     const R factor = prepare();
     team_.sync();
 
     if (eliminates(operation)) {
-      algo::factor_lu<FactorBlocking>(team_, n_, n_ + (augmented() ? 1 : 0), a(), pivots());
+      algo::factor_lu<LuBlocking, Shape.narrowing>(team_, n_, augmented(), !augmented() && !is_determinant(operation),
+                                                   a(), pivots());
     } else if (operation == Operation::cholesky) {
-      failed_ = !algo::factor_cholesky<FactorBlocking>(team_, n_, a());
+      failed_ = !algo::factor_cholesky<Blocking>(team_, n_, a());
     }
     if (is_determinant(operation)) {
       store_determinant(factor);
@@ -66,7 +62,7 @@ class LinearTeam {
 
  private:
   [[nodiscard]] SHOAL_INLINE int pitch() const {
-    return Shape.n <= warp_size ? tile_pitch<S>(Shape.n, Shape.panel) : layout_.pitch;
+    return Shape.n <= warp_size ? tile_pitch<S>(Shape.n, Shape.lu_panel) : layout_.pitch;
   }
   [[nodiscard]] SHOAL_INLINE bool augmented() const { return has_single_column(call_); }
   [[nodiscard]] SHOAL_INLINE bool active() const { return index_ < crew_.count; }
@@ -102,7 +98,7 @@ class LinearTeam {
     R bulk = 0;
     SHOAL_NO_UNROLL
     for (int start = 0; start < n_ && start < Shape.n; start += Shape.panel) {
-      bulk += algo::bulk_of(a().panel_row(i, start), Shape.panel);
+      bulk += algo::bulk_of(a().aligned_row(i, start), Shape.panel);
     }
     return bulk;
   }
@@ -197,60 +193,74 @@ class LinearTeam {
       const Patch patch{n_, clipped(call_.x.cols, first, room), 0, first};
       if (apart) {
         take_columns(patch, x, factor);
+      } else if (call_.operation == Operation::lu_solve) {
+        algo::exchange_rows(pivots(), 0, team_.rank() == 0 ? n_ : 0, x);
+        team_.sync();
       }
       if (!writes_factors(call_.operation)) {
         substitute(patch.cols, x, eliminates(call_.operation) && !apart);
-        R bulk = 0;
-        for_own_rows([&](int i) SHOAL_INLINE_LAMBDA {
-          SHOAL_UNROLL_BY(4)
-          for (int j = 0; j < patch.cols; ++j) {
-            bulk = algo::add_bulk(x(i, j), bulk);
-          }
-        });
-        failed_ |= !algo::is_finite(bulk);
+      }
+      if (augmented()) {
+        store_single(x);
+        return;
+      }
+      if (apart) {
+        for_own_rows([&](int i)
+                         SHOAL_INLINE_LAMBDA { failed_ |= !algo::is_finite(algo::bulk_of(&x(i, 0), patch.cols)); });
       }
       crew_.store(call_.x, patch, stage(offset, x.row_stride));
       team_.sync();
     }
   }
 
+  /// So few entries would not repay the crew's set-up.
+  SHOAL_INLINE void store_single(Tile x) {
+    for_own_rows([&](int i) SHOAL_INLINE_LAMBDA {
+      failed_ |= !algo::is_finite(algo::add_bulk(x(i, 0), R(0)));
+      if (active()) {
+        call_.x.at<S>(member(), i) = x(i, 0);
+      }
+    });
+  }
+
+  /// Those of P B, where B is the identity for an inverse.
   SHOAL_INLINE void take_columns(Patch patch, Tile x, R factor) {
     if (call_.b.present()) {
       crew_.load(call_.b, patch, stage(layout_.columns_offset, x.row_stride));
       wait_for_loads(team_);
     }
-    for_own_rows([&](int i) SHOAL_INLINE_LAMBDA {
+    SHOAL_NO_UNROLL
+    for (int j = team_.rank(); j < patch.cols; j += T::size) {
       if (call_.b.present()) {
-        transform(&x(i, 0), patch.cols, [&](S entry) SHOAL_INLINE_LAMBDA {
-          input_bulk_ = algo::add_bulk(entry, input_bulk_);
-          return entry * factor;
-        });
-        return;
+        SHOAL_UNROLL_BY(4)
+        for (int i = 0; i < n_; ++i) {
+          input_bulk_ = algo::add_bulk(x(i, j), input_bulk_);
+          x(i, j) = x(i, j) * factor;
+        }
+        algo::exchange_rows(pivots(), 0, call_.a.region.side == 0 ? n_ : 0, x.from(0, j));
+      } else {
+        int row = static_cast<int>(patch.col) + j;
+        SHOAL_UNROLL_BY(4)
+        for (int k = 0; k < n_; ++k) {
+          // Row k is final once step k has been made.
+          const int pivot = pivots()[k];
+          x(k, j) = algo::from_real<S>(row == pivot ? factor : 0);
+          row = row == k ? pivot : (row == pivot ? k : row);
+        }
       }
-      transform(&x(i, 0), patch.cols, [](S /*entry*/) SHOAL_INLINE_LAMBDA { return algo::zero<S>(); });
-      if (patch.col <= i && i < patch.col + patch.cols) {
-        x(i, i - static_cast<int>(patch.col)) = algo::from_real<S>(factor);
-      }
-    });
+    }
     team_.sync();
   }
 
   /// A column that has been `eliminated` along with A needs only U.
   SHOAL_INLINE void substitute(int cols, Tile x, bool eliminated) const {
     const int side = call_.a.region.side;
-    if (side == 0 && !eliminated) {
-      SHOAL_NO_UNROLL
-      for (int j = team_.rank(); j < cols; j += T::size) {
-        algo::exchange_rows(pivots(), 0, n_, x.from(0, j));
-      }
-      team_.sync();
-    }
     if (side >= 0 && !eliminated) {
-      algo::substitute<true, SolveBlocking>(team_, n_, a(), side == 0 ? nullptr : divisors(), cols, x);
+      algo::substitute<true, Blocking>(team_, n_, a(), side == 0 ? nullptr : divisors(), cols, x);
     }
     if (call_.operation != Operation::solve_triangular || side < 0) {
       conjugate_divisors();
-      algo::substitute<false, SolveBlocking>(team_, n_, a(), divisors(), cols, x);
+      algo::substitute<false, Blocking>(team_, n_, a(), divisors(), cols, x);
       conjugate_divisors();
     }
   }
@@ -266,7 +276,7 @@ class LinearTeam {
   const LinearCall& call_;
   const TeamLayout& layout_;
   T team_;
-  Crew<Shape.block_threads(), Shape.teams()> crew_;
+  Crew<Shape.block_threads()> crew_;
   int index_;
   std::byte* shared_;
   std::byte* own_;

@@ -12,8 +12,9 @@ namespace shoal::detail::cuda {
 struct LinearShape {
   int n;  ///< The largest that it takes.
   int threads;
-  int panel;                      ///< Columns that are factored at a time.
-  int solve_panel;                ///< Rows that are substituted at a time; it divides `panel`.
+  int lu_panel;                   ///< Columns that are eliminated at a time.
+  int narrowing;                  ///< Of that elimination; it is even.
+  int panel;                      ///< Columns at a time in Cholesky and substitution. It divides `lu_panel`.
   int columns;                    ///< Columns that a thread updates at a time.
   int blocks_per_multiprocessor;  ///< Caps the registers.
 
@@ -26,16 +27,21 @@ struct LinearShape {
 template <algo::Number S>
 consteval auto linear_shapes() {
   using Shape = LinearShape;
+  // clang-format off
   if constexpr (std::same_as<S, float>) {
-    return std::array{Shape{12, 4, 12, 12, 1, 16}, Shape{16, 4, 16, 16, 1, 16}, Shape{24, 8, 24, 8, 4, 16},
-                      Shape{32, 16, 32, 8, 4, 16}, Shape{64, 32, 16, 8, 4, 12}, Shape{128, 128, 16, 8, 4, 3}};
+    return std::array{Shape{16, 8, 16, 4, 8, 2, 16}, Shape{24, 8, 24, 4, 8, 4, 12}, Shape{32, 16, 32, 4, 8, 4, 12},
+                      Shape{64, 32, 16, 4, 8, 4, 12}, Shape{128, 128, 16, 4, 8, 4, 3}};
+  } else if constexpr (std::same_as<S, double>) {
+    return std::array{Shape{16, 8, 16, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 4, 12}, Shape{32, 32, 32, 4, 8, 2, 20},
+                      Shape{64, 32, 8, 4, 8, 4, 7}, Shape{128, 128, 8, 4, 8, 4, 2}};
   } else if constexpr (sizeof(S) == 8) {
-    return std::array{Shape{12, 4, 12, 12, 1, 12}, Shape{16, 8, 16, 16, 1, 12}, Shape{24, 8, 8, 8, 4, 8},
-                      Shape{32, 16, 8, 8, 4, 12},  Shape{64, 64, 8, 8, 4, 6},   Shape{128, 128, 8, 8, 4, 2}};
+    return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
+                      Shape{64, 32, 8, 4, 8, 2, 7}, Shape{128, 128, 8, 4, 8, 2, 2}};
   } else {
-    return std::array{Shape{8, 4, 8, 8, 1, 12}, Shape{16, 8, 8, 8, 2, 8}, Shape{32, 32, 8, 8, 2, 8},
-                      Shape{64, 64, 8, 8, 2, 4}, Shape{128, 128, 8, 8, 2, 2}};
+    return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},
+                      Shape{64, 64, 8, 4, 8, 2, 4}, Shape{128, 128, 8, 4, 8, 2, 2}};
   }
+  // clang-format on
 }
 
 template <algo::Number S>
@@ -66,7 +72,7 @@ template <algo::Number S>
 TeamLayout team_layout(LinearShape shape, int n, Index several_columns, int limit) {
   constexpr int size = sizeof(S);
   TeamLayout layout{};
-  layout.pitch = tile_pitch<S>(shape.n <= warp_size ? shape.n : n, shape.panel);
+  layout.pitch = tile_pitch<S>(shape.n <= warp_size ? shape.n : n, shape.lu_panel);
   layout.columns_offset = n * layout.pitch * size;
   for (layout.columns = clipped(several_columns, 0, std::min(shape.n, warp_size));; layout.columns /= 2) {
     layout.divisors_offset = layout.columns_offset + (layout.columns > 0 ? n * (layout.columns | 1) * size : 0);

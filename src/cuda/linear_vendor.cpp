@@ -77,6 +77,9 @@ class VendorLinear final : public Solver {
     if (eliminates(call.operation) || factoring_.cholesky) {
       factor(static_cast<int>(call.a.batch), batch, workspace, stream);
     }
+    if (algo::is_complex<S> && batched_ && eliminates(call.operation)) {
+      step(DenseStep::refactor);
+    }
     step(DenseStep::inspect);
     if (writes_factors(call.operation)) {
       step(DenseStep::export_result);

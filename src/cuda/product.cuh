@@ -8,7 +8,7 @@ namespace shoal::detail::cuda {
 
 /// A `Side` of zero copies.
 template <class S, int Side, int Threads>
-__global__ void __launch_bounds__(Threads, (Side * sizeof(S) >= 32 ? 512 : 768) / Threads)
+__global__ void __launch_bounds__(Threads, (Side == 4 || sizeof(S) == 16 ? 512 : 768) / Threads)
     tiles_kernel(const __grid_constant__ ProductCall call, const __grid_constant__ Tiling tiling, Index first_task) {
   extern __shared__ __align__(16) std::byte shared[];
   const TileTask<S, BlockTeam<Threads>> task(call, tiling, {}, first_task + blockIdx.x, reinterpret_cast<S*>(shared));

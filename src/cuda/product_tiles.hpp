@@ -10,10 +10,11 @@
 
 namespace shoal::detail::cuda {
 
-inline constexpr int product_threads = 128;
+inline constexpr int product_threads = 64;
 
 /// The stages of A, B and C follow each other. Odd pitches spread rows, and members, over the banks.
 struct Tiling {
+  int per_unit;  ///< Elements.
   int members;
   int rows;
   int cols;
@@ -21,8 +22,13 @@ struct Tiling {
   Index tiles_across = 0;
   Index tiles = 0;  ///< Of one member.
 
-  SHOAL_INLINE static int row_pitch(int cols) { return cols | 1; }
-  SHOAL_INLINE static int member_pitch(int rows, int cols) { return rows * cols == 0 ? 0 : rows * row_pitch(cols) | 1; }
+  /// Rows that are whole Units stay so.
+  [[nodiscard]] SHOAL_INLINE int row_pitch(int width) const {
+    return width | ((width & (per_unit - 1)) == 0 ? per_unit : 1);
+  }
+  [[nodiscard]] SHOAL_INLINE int member_pitch(int height, int width) const {
+    return height * width == 0 ? 0 : height * row_pitch(width) | ((width & (per_unit - 1)) == 0 ? per_unit : 1);
+  }
 
   [[nodiscard]] int member_elements() const {
     return member_pitch(rows, depth) + member_pitch(depth, cols) + member_pitch(rows, cols);
@@ -32,17 +38,17 @@ struct Tiling {
   /// How many rows and columns of C a thread keeps in registers.
   [[nodiscard]] int thread_side(Index element_bytes) const {
     const int shorter = std::min(rows, cols);
-    return shorter >= 16 && element_bytes < 16 ? 4 : std::clamp(shorter / 2, 1, 2);
+    return shorter >= 16 && element_bytes < 16 ? 4 : std::min(shorter, 2);
   }
 };
 
 /// Within about `budget` bytes a block, which leaves room for several on a multiprocessor.
-inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 26 << 10) {
+inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 << 10) {
   const auto size = static_cast<int>(size_of(call.c.type));
   // Where the batch runs fastest, it takes several members to fill a cache line.
   const int least =
       call.a.batch_is_fastest || call.b.batch_is_fastest || call.c.batch_is_fastest ? clipped(call.c.batch, 0, 16) : 1;
-  Tiling tiling{1, clipped(call.c.rows, 0, 32), clipped(call.c.cols, 0, 32), 0};
+  Tiling tiling{static_cast<int>(sizeof(Unit)) / size, 1, clipped(call.c.rows, 0, 32), clipped(call.c.cols, 0, 32), 0};
   tiling.depth = copying ? 0 : clipped(call.a.cols, 0, 2048 / (tiling.rows + tiling.cols));
   while (least * tiling.member_elements() * size > budget) {
     int& longest = tiling.depth >= std::max(tiling.rows, tiling.cols) ? tiling.depth
@@ -73,7 +79,7 @@ class TileTask {
     patch_.cols = clipped(call.c.cols, patch_.col, tiling.cols);
     crew_ = {team.rank(), group * tiling.members, clipped(call.c.batch, group * tiling.members, tiling.members)};
     const auto next_stage = [&](int rows, int cols) SHOAL_INLINE_LAMBDA {
-      const Stage<S> stage{shared, Tiling::member_pitch(rows, cols), Tiling::row_pitch(cols)};
+      const Stage<S> stage{shared, tiling.member_pitch(rows, cols), tiling.row_pitch(cols)};
       shared += tiling.members * stage.member_pitch;
       return stage;
     };

@@ -14,16 +14,36 @@ namespace shoal::detail::cuda {
 inline constexpr int warp_size = 32;
 inline constexpr int largest_grid = 1 << 30;
 
-/// Row-major patches of several members, in shared memory.
+/// Patches of several members, in shared memory.
 template <class S>
 struct Stage {
   S* data;
   int member_pitch;
   int row_pitch;
+  int col_pitch = 1;
 
   SHOAL_INLINE S& operator()(int member, int row, int col) const {
-    return data[member * member_pitch + row * row_pitch + col];
+    return data[member * member_pitch + row * row_pitch + col * col_pitch];
   }
+};
+
+/// Division of numbers below 2^15, by a multiplier that is a little too large.
+class SmallDivisor {
+ public:
+  SHOAL_INLINE explicit SmallDivisor(int divisor)
+      : inverse_(static_cast<unsigned>(0x1.00001p31F * algo::reciprocal(static_cast<float>(divisor))) + 1) {}
+
+  SHOAL_INLINE friend int operator/(int number, SmallDivisor divisor) {
+    return static_cast<int>(std::uint64_t{2U * static_cast<unsigned>(number)} * divisor.inverse_ >> 32U);
+  }
+
+ private:
+  unsigned inverse_;
+};
+
+/// The most that a thread moves in one instruction.
+struct alignas(16) Unit {
+  std::uint32_t words[4];
 };
 
 /// A complex number need be aligned only like its parts, but usually can move in one piece.
@@ -47,19 +67,21 @@ SHOAL_INLINE void load_async(S& staged, const S& element) {
     load_async(staged.im, element.im);
   }
 #else
-  staged = element;
+  std::memcpy(&staged, &element, sizeof(S));
 #endif
 }
 
 template <class S>
-SHOAL_INLINE void store_element(S& element, S value) {
+SHOAL_INLINE void store_element(S& element, const S& value) {
 #ifdef __CUDA_ARCH__
   if (Aligned<S>::holds(element)) {
     reinterpret_cast<Aligned<S>&>(element) = {value};
-    return;
+  } else {
+    element = value;
   }
+#else
+  std::memcpy(&element, &value, sizeof(S));
 #endif
-  element = value;
 }
 
 template <algo::Team T>
@@ -71,8 +93,8 @@ SHOAL_INLINE void wait_for_loads(T team) {
   team.sync();
 }
 
-/// One of `Threads` that move `count` members together. The loop over members is unrolled `Unroll` times.
-template <int Threads, int Unroll = 4>
+/// One of `Threads` that move `count` members together. It reads `Ahead` pointers of a field at a time.
+template <int Threads, int Ahead = 4>
 struct Crew {
   int thread;
   Index begin;
@@ -80,77 +102,126 @@ struct Crew {
 
   template <class S>
   SHOAL_INLINE void load(const Operand& x, Patch patch, Stage<S> stage) const {
-    for_each(x, patch, stage, [](S& element, S& staged) SHOAL_INLINE_LAMBDA { load_async(staged, element); });
+    move(x, patch, stage, [](auto& element, auto& staged) SHOAL_INLINE_LAMBDA { load_async(staged, element); });
   }
 
   template <class S>
   SHOAL_INLINE void store(const Operand& x, Patch patch, Stage<S> stage) const {
-    for_each(x, patch, stage, [](S& element, S& staged) SHOAL_INLINE_LAMBDA { store_element(element, staged); });
+    move(x, patch, stage, [](auto& element, auto& staged) SHOAL_INLINE_LAMBDA { store_element(element, staged); });
   }
 
   /// Calls `f(element, staged)` for the entries of the patch that are in the operand's region; of an input, perhaps for
   /// the others too.
   template <class S, class F>
   SHOAL_INLINE void for_each(const Operand& x, Patch patch, Stage<S> stage, F f) const {
-    const int length = patch.rows * patch.cols;
-    if (stage.member_pitch == length && stage.row_pitch == patch.cols && x.dense && patch.covers(x)) {
-      S* const elements = &x.at<S>(begin);
-      SHOAL_UNROLL_BY(4)
-      for (int k = thread; k < count * length; k += Threads) {
-        f(elements[k], stage.data[k]);
-      }
+    if (x.dense && patch.covers(x)) {
+      along_memory(&x.at<S>(begin), patch, stage, x.written ? x.region : Region{}, f);
     } else if (x.batch_is_fastest) {
-      along_members(x, Entries<S>(x, patch, stage), length, stage.member_pitch, f);
+      along_members(x, Lines<S>(x, patch, stage), stage.member_pitch, f);
     } else {
-      along_entries(x, Entries<S>(x, patch, stage), length, stage.member_pitch, f);
+      along_entries(x, Lines<S>(x, patch, stage), stage.member_pitch, f);
     }
   }
 
  private:
-  /// Numbers the entries of a patch in the order in which the operand has them.
-  template <class S>
-  struct Entries {
-    struct Entry {
-      bool wanted;
-      Index offset;  ///< In elements, or in the table of a field.
-      S* staged;
-    };
+  /// As `for_each`, but by whole Units where both sides have them.
+  template <class S, class F>
+  SHOAL_INLINE void move(const Operand& x, Patch patch, Stage<S> stage, F f) const {
+    constexpr int per_unit = sizeof(Unit) / sizeof(S);
+    if (stage.col_pitch == 1 && x.dense && patch.covers(x) && (!x.written || x.region.side == 0)) {
+      S* const elements = &x.at<S>(begin);
+      auto* const units = reinterpret_cast<Unit*>(elements);
+      auto* const staged = reinterpret_cast<Unit*>(stage.data);
+      const bool aligned =
+          (reinterpret_cast<std::uintptr_t>(elements) | reinterpret_cast<std::uintptr_t>(stage.data)) % sizeof(Unit) ==
+          0;
+      const int total = count * stage.member_pitch;
+      if (aligned && stage.row_pitch == patch.cols && stage.member_pitch == patch.rows * patch.cols &&
+          total % per_unit == 0) {
+        for_numbers(total / per_unit, [&](int k) SHOAL_INLINE_LAMBDA { f(units[k], staged[k]); });
+        return;
+      }
+      if (aligned && (patch.cols | stage.row_pitch | stage.member_pitch) % per_unit == 0) {
+        along_memory(units, {patch.rows, patch.cols / per_unit},
+                     Stage<Unit>{staged, stage.member_pitch / per_unit, stage.row_pitch / per_unit}, {}, f);
+        return;
+      }
+    }
+    for_each(x, patch, stage, f);
+  }
 
-    SHOAL_INLINE Entries(const Operand& x, Patch patch, Stage<S> stage)
-        : line_length(x.by_rows ? patch.cols : patch.rows),
-          inverse(static_cast<unsigned>(0x1.00001p31F * algo::reciprocal(static_cast<float>(line_length))) + 1),
+  /// This thread's share of the numbers below `total`.
+  template <class F>
+  SHOAL_INLINE void for_numbers(int total, F f) const {
+    int first = thread;
+    SHOAL_NO_UNROLL
+    for (; first + 3 * Threads < total; first += 4 * Threads) {
+      SHOAL_UNROLL
+      for (int step = 0; step < 4; ++step) {
+        f(first + step * Threads);
+      }
+    }
+    SHOAL_NO_UNROLL
+    for (; first < total; first += Threads) {
+      f(first);
+    }
+  }
+
+  /// Element k is in line `k / cols` of all the members' rows.
+  template <class S, class F>
+  SHOAL_INLINE void along_memory(S* elements, Patch patch, Stage<S> stage, Region region, F f) const {
+    const SmallDivisor cols(patch.cols);
+    const SmallDivisor length(patch.rows * patch.cols);
+    const int line_gap = stage.row_pitch - patch.cols * stage.col_pitch;
+    const int member_gap = stage.member_pitch - patch.rows * stage.row_pitch;
+    const int total = count * patch.rows * patch.cols;
+    const auto visit = [&](int k) SHOAL_INLINE_LAMBDA {
+      f(elements[k], stage.data[k * stage.col_pitch + k / cols * line_gap + k / length * member_gap]);
+    };
+    if (region.side == 0) {
+      for_numbers(total, visit);
+      return;
+    }
+    SHOAL_UNROLL_BY(2)
+    for (int k = thread; k < total; k += Threads) {
+      if (region.contains(k / cols - k / length * patch.rows, k - k / cols * patch.cols)) {
+        visit(k);
+      }
+    }
+  }
+
+  /// A patch as its rows or as its columns: whichever the operand has closer together.
+  template <class S>
+  struct Lines {
+    SHOAL_INLINE Lines(const Operand& x, Patch patch, Stage<S> stage)
+        : count(x.by_rows ? patch.rows : patch.cols),
+          length(x.by_rows ? patch.cols : patch.rows),
           region{x.by_rows ? x.region.side : -x.region.side, x.region.gap},
           corner(patch.row * x.row_stride + patch.col * x.col_stride),
-          line_stride(x.by_rows ? x.row_stride : x.col_stride),
+          stride(x.by_rows ? x.row_stride : x.col_stride),
           step(x.by_rows ? x.col_stride : x.row_stride),
-          staged(stage.data),
-          staged_line(x.by_rows ? stage.row_pitch : 1),
-          staged_step(x.by_rows ? 1 : stage.row_pitch) {}
+          staged{stage.data, 0, x.by_rows ? stage.row_pitch : stage.col_pitch,
+                 x.by_rows ? stage.col_pitch : stage.row_pitch} {}
 
-    SHOAL_INLINE Entry operator[](int number) const {
-      const auto line = static_cast<int>(std::uint64_t{2U * static_cast<unsigned>(number)} * inverse >> 32U);
-      const int place = number - line * line_length;
-      return {region.contains(line, place), corner + line * line_stride + place * step,
-              staged + line * staged_line + place * staged_step};
-    }
+    /// In elements, or in the table of a field.
+    [[nodiscard]] SHOAL_INLINE Index offset(int line, int place) const { return corner + line * stride + place * step; }
 
-    int line_length;
-    unsigned inverse;  ///< A little over 2^31 / line_length: quotients by it are exact for numbers below 2^15.
+    int count;
+    int length;
     Region region;
     Index corner;
-    Index line_stride;
+    Index stride;
     Index step;
-    S* staged;
-    int staged_line;
-    int staged_step;
+    Stage<S> staged;
   };
 
   /// Threads side by side along a fast index of this extent; those left over share out the other index.
   struct Grid {
+    SHOAL_INLINE explicit Grid(int thread) : across(Threads), down(1), row(0), col(thread) {}
     SHOAL_INLINE Grid(int thread, int extent)
         : across(extent < Threads ? extent : Threads),
-          down(algo::small_quotient(Threads, across)),
-          row(algo::small_quotient(thread, across)),
+          down(Threads / SmallDivisor(across)),
+          row(thread / SmallDivisor(across)),
           col(row < down ? thread - row * across : extent) {}
 
     int across;
@@ -160,50 +231,66 @@ struct Crew {
   };
 
   template <class S, class F>
-  SHOAL_INLINE void along_members(const Operand& x, const Entries<S>& entries, int length, int member_pitch,
-                                  F f) const {
-    const Grid grid(thread, count);
+  SHOAL_INLINE void along_members(const Operand& x, const Lines<S>& lines, int member_pitch, F f) const {
+    const Grid grid = count == Threads ? Grid(thread) : Grid(thread, count);
+    const SmallDivisor length(lines.length);
+    const int total = lines.count * lines.length;
+    // A whole field is the common case: its table has the entries in the order of their numbers.
+    const bool in_order = x.kind == Operand::Kind::field && lines.step == 1 &&
+                          (lines.stride == lines.length || lines.count == 1) && lines.region.side == 0;
     SHOAL_NO_UNROLL
     for (int m = grid.col; m < count; m += grid.across) {
       const std::intptr_t member = x.member<S>(begin + m);
-      SHOAL_UNROLL_BY(4)
-      for (int number = grid.row; number < length; number += grid.down) {
-        const auto entry = entries[number];
-        const std::intptr_t address = member + x.entry_at<S>(entry.offset);
-        if (entry.wanted) {
-          f(Operand::element<S>(address), entry.staged[m * member_pitch]);
+      S* const staged = lines.staged.data + m * member_pitch;
+      const int line_gap = lines.staged.row_pitch - lines.length * lines.staged.col_pitch;
+      const auto visit = [&](int k, std::intptr_t entry) SHOAL_INLINE_LAMBDA {
+        f(Operand::element<S>(member + entry), staged[k * lines.staged.col_pitch + k / length * line_gap]);
+      };
+      int k = grid.row;
+      SHOAL_NO_UNROLL
+      for (; in_order && k + (Ahead - 1) * grid.down < total; k += Ahead * grid.down) {
+        std::intptr_t entries[Ahead];
+        SHOAL_UNROLL
+        for (int t = 0; t < Ahead; ++t) {
+          entries[t] = x.table(lines.corner + k + t * grid.down);
+        }
+        SHOAL_UNROLL
+        for (int t = 0; t < Ahead; ++t) {
+          visit(k + t * grid.down, entries[t]);
+        }
+      }
+      SHOAL_NO_UNROLL
+      for (; k < total; k += grid.down) {
+        const int line = k / length;
+        if (const int place = k - line * lines.length; lines.region.contains(line, place)) {
+          visit(k, x.entry_at<S>(lines.offset(line, place)));
         }
       }
     }
   }
 
   template <class S, class F>
-  SHOAL_INLINE void along_entries(const Operand& x, const Entries<S>& entries, int length, int member_pitch,
-                                  F f) const {
-    const Grid grid(thread, length);
+  SHOAL_INLINE void along_entries(const Operand& x, const Lines<S>& lines, int member_pitch, F f) const {
     constexpr Index size = sizeof(S);
+    const int total = lines.count * lines.length;
+    const Grid grid(thread, total);
+    const SmallDivisor length(lines.length);
     // Evenly spaced members are one run, and any others each their own.
     const int run = x.evenly_spaced() ? count : 1;
     const std::intptr_t step = grid.down * x.axes[0].stride * size;
     SHOAL_NO_UNROLL
     for (int first = grid.row; first < count; first += run * grid.down) {
       const std::intptr_t member = x.member<S>(begin + first);
-      const int steps = run == 1 ? 1 : algo::small_quotient(count - first - 1, grid.down) + 1;
-      SHOAL_UNROLL_BY(Unroll == 1 ? 4 : 1)
-      for (int number = grid.col; number < length; number += grid.across) {
-        const auto entry = entries[number];
-        std::intptr_t address = member + entry.offset * size;
-        S* staged = entry.staged + first * member_pitch;
+      const int end = run == 1 ? first + 1 : count;
+      SHOAL_NO_UNROLL
+      for (int k = grid.col; k < total; k += grid.across) {
+        const int line = k / length;
+        const int place = k - line * lines.length;
+        std::intptr_t address = member + lines.offset(line, place) * size;
+        S* const staged = &lines.staged(0, line, place);
         SHOAL_NO_UNROLL
-        for (int left = entry.wanted ? steps : 0; left > 0; left -= Unroll) {
-          SHOAL_UNROLL
-          for (int k = 0; k < Unroll; ++k) {
-            if (k < left) {
-              f(Operand::element<S>(address), *staged);
-            }
-            address += step;
-            staged += grid.down * member_pitch;
-          }
+        for (int m = lines.region.contains(line, place) ? first : end; m < end; m += grid.down, address += step) {
+          f(Operand::element<S>(address), staged[m * member_pitch]);
         }
       }
     }

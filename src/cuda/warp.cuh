@@ -7,12 +7,6 @@
 
 namespace shoal::detail::cuda {
 
-/// Orders sizes from -1 up as unsigned integers, which a whole warp can reduce in one instruction.
-__device__ inline unsigned high_key(float size) { return size < 0 ? 0 : __float_as_uint(size) + 1; }
-__device__ inline unsigned high_key(double size) {
-  return size < 0 ? 0 : static_cast<unsigned>(__double2hiint(size)) + 1;
-}
-
 /// All teams of a warp run in lockstep, so every collective names the whole warp: that is the fast form.
 template <int Size>
 struct WarpTeam {
@@ -51,26 +45,35 @@ struct WarpTeam {
 
   template <class T>
   [[nodiscard]] __device__ int argmax(T value, int label) const {
-    constexpr int none = 1 << 30;
-    if constexpr (Size == warp_size) {
-      const unsigned high = high_key(value);
-      bool best = high == __reduce_max_sync(whole_warp, high);
-      if constexpr (sizeof(T) == 8) {
-        const unsigned low = best ? static_cast<unsigned>(__double2loint(value)) : 0;
-        best &= low == __reduce_max_sync(whole_warp, low);
-      }
-      return __reduce_min_sync(whole_warp, best ? label : none);
+    SHOAL_NO_UNROLL
+    for (int distance = Size / 2; distance > 0; distance /= 2) {
+      const T other = __shfl_xor_sync(whole_warp, value, distance);
+      const int other_label = __shfl_xor_sync(whole_warp, label, distance);
+      const bool better = other > value || (other == value && other_label < label);
+      value = better ? other : value;
+      label = better ? other_label : label;
+    }
+    return label;
+  }
+
+  [[nodiscard]] __device__ std::uint32_t highest(std::uint32_t word) const {
+    if constexpr (per_warp == 1) {
+      return __reduce_max_sync(whole_warp, word);
+    } else if constexpr (per_warp == 2) {
+      const std::uint32_t first = __reduce_max_sync(whole_warp, index_in_warp() == 0 ? word : 0);
+      const std::uint32_t second = __reduce_max_sync(whole_warp, index_in_warp() == 0 ? 0 : word);
+      return index_in_warp() == 0 ? first : second;
     } else {
       SHOAL_UNROLL
       for (int distance = Size / 2; distance > 0; distance /= 2) {
-        const T other = __shfl_xor_sync(whole_warp, value, distance);
-        const int other_label = __shfl_xor_sync(whole_warp, label, distance);
-        const bool better = other > value || (other == value && other_label < label);
-        value = better ? other : value;
-        label = better ? other_label : label;
+        word = ::max(word, __shfl_xor_sync(whole_warp, word, distance));
       }
-      return label;
+      return word;
     }
+  }
+
+  [[nodiscard]] __device__ bool lockstep_any(bool vote) const {
+    return __any_sync(whole_warp, static_cast<int>(vote)) != 0;
   }
 
   [[nodiscard]] __device__ std::uint32_t ballot(bool vote) const {

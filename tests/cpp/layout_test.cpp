@@ -43,7 +43,7 @@ TEST_P(Layouts, EveryArrangementGivesTheSameBitsAndKeepsItsGaps) {
 }
 
 TEST_P(Layouts, EveryOperationTakesEveryKindOfView) {
-  const Index n = std::min<Index>(GetParam().sizes.back(), 10);
+  const Index n = largest_size(ElementType::complex64, 10);
   for_each_kind(
       [&](const JobKind& kind) {
         const Job job = kind.make({ElementType::complex64, is_one_by_one(GetParam()) ? 4 : 40, n});
@@ -59,10 +59,9 @@ TEST_P(Layouts, EveryOperationTakesEveryKindOfView) {
 }
 
 TEST_P(Layouts, AMemberHasTheSameBitsAloneAndBetweenNaNs) {
-  const Index n = std::min<Index>(GetParam().sizes.back(), 33);
   for_each_kind([&](const JobKind& kind) {
     for (const ElementType type : {ElementType::float64, ElementType::complex64}) {
-      Job job = kind.make({type, 3, n});
+      Job job = kind.make({type, 3, largest_size(type, 33)});
       const Results among_others = part_of(results_of(job), 1);
       // A vendor may choose its kernel by the size of the batch.
       EXPECT_TRUE((GetParam().is_vendor() && GetParam().kind != Context::Kind::cpu) ||

@@ -104,18 +104,20 @@ SHOAL_INLINE R reciprocal(R x) {
 #endif
 }
 
+/// The first 32 bits of |x|. As integers they are in the order of the numbers.
+template <std::floating_point R>
+SHOAL_INLINE std::uint32_t leading_bits(R x) {
+  std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  std::memcpy(&bits, &x, sizeof(R));
+  return static_cast<std::uint32_t>(bits >> (8 * sizeof(R) - 32)) & 0x7fffffffU;
+}
+
 namespace detail {
 
-/// The bits of x, or with `inverted` their complement, that infinity has too: those of the exponent.
 template <std::floating_point R>
-SHOAL_INLINE R exponent_bits(R x, bool inverted) {
-  using Bits = std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t>;
-  const R infinity = Limits<R>::infinity;
-  Bits bits = 0;
-  Bits exponent = 0;
-  std::memcpy(&bits, &x, sizeof(R));
-  std::memcpy(&exponent, &infinity, sizeof(R));
-  bits = (inverted ? ~bits : bits) & exponent;
+SHOAL_INLINE R from_leading_bits(std::uint32_t leading) {
+  const auto bits = std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t>{leading} << (8 * sizeof(R) - 32);
+  R x = 0;
   std::memcpy(&x, &bits, sizeof(R));
   return x;
 }
@@ -125,13 +127,17 @@ SHOAL_INLINE R exponent_bits(R x, bool inverted) {
 /// The largest power of two that does not exceed the positive normal x.
 template <std::floating_point R>
 SHOAL_INLINE R floor_power_of_two(R x) {
-  return detail::exponent_bits(x, false);
+  return detail::from_leading_bits<R>(leading_bits(x) & leading_bits(Limits<R>::infinity));
 }
 
-/// 2 / floor_power_of_two(x), without a division.
+/// The power of two that brings |x| between 1/2 and 1, or as near as a normal number can. It takes no division.
 template <std::floating_point R>
-SHOAL_INLINE R mirrored_power_of_two(R x) {
-  return detail::exponent_bits(x, true);
+SHOAL_INLINE R downscale(R x) {
+  const std::uint32_t infinity = leading_bits(Limits<R>::infinity);
+  const std::uint32_t unit = leading_bits(Limits<R>::smallest_normal);
+  const std::uint32_t exponent = leading_bits(x) & infinity;
+  return detail::from_leading_bits<R>(infinity - 2 * unit -
+                                      (exponent < infinity - 3 * unit ? exponent : infinity - 3 * unit));
 }
 
 template <class L>
@@ -163,7 +169,7 @@ concept Lane = requires(L x, Mask<L> mask) {
   { -x + x * x - L(1) } -> std::same_as<L>;
   { mul_add(x, x, x) + neg_mul_add(x, x, x) } -> std::same_as<L>;
   { abs(x) + max(x, x) + min(x, x) } -> std::same_as<L>;
-  { rsqrt(x) + reciprocal(x) + floor_power_of_two(x) + mirrored_power_of_two(x) } -> std::same_as<L>;
+  { rsqrt(x) + reciprocal(x) + floor_power_of_two(x) + downscale(x) } -> std::same_as<L>;
   { select(!mask && (x == x || x <= x), x, x) } -> std::same_as<L>;
   { any(mask) } -> std::same_as<bool>;
 };

@@ -20,3 +20,10 @@
 #define SHOAL_NO_UNROLL
 #define SHOAL_UNROLL_BY(count)
 #endif
+
+// For loops whose bounds are always constants, which a CPU then unrolls too.
+#ifdef __CUDACC__
+#define SHOAL_UNROLL_FIXED SHOAL_UNROLL
+#else
+#define SHOAL_UNROLL_FIXED _Pragma("GCC unroll 16")
+#endif

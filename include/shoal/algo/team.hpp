@@ -14,6 +14,9 @@ namespace shoal::algo {
 /// - `sync` orders the threads' accesses to their shared scratch. No other collective does.
 /// - `sum` returns the same bits to every thread.
 /// - `argmax(size, label)` returns the least label among the threads with the largest size, which is never NaN.
+/// - `highest` returns the largest of the threads' words. Some other collective must come between two calls.
+/// - `lockstep_any` says whether any thread of any team in lockstep voted true. A result must not depend on other
+/// teams.
 ///
 /// Several teams may run in lockstep, as those of one warp do, and must then take the same path between collectives.
 template <class T>
@@ -23,6 +26,8 @@ concept Team = requires(T team, double x) {
   team.sync();
   { team.sum(x) } -> std::same_as<double>;
   { team.argmax(x, 0) } -> std::same_as<int>;
+  { team.highest(0U) } -> std::same_as<std::uint32_t>;
+  { team.lockstep_any(true) } -> std::same_as<bool>;
 };
 
 /// A Team of at most 32 threads has more collectives.

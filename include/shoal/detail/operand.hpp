@@ -53,7 +53,7 @@ struct Operand {
   // Found by `classify`, so that no GPU thread has to.
   bool by_rows = false;
   bool batch_is_fastest = false;
-  bool dense = false;  ///< Row-major members with no gap, of which every entry may be touched.
+  bool dense = false;  ///< Row-major members with no gap.
 
   void classify() {
     by_rows = prefers_rows();
@@ -61,7 +61,7 @@ struct Operand {
     const Index step = std::abs(by_rows ? col_stride : row_stride);
     batch_is_fastest =
         kind == Kind::field || (kind == Kind::strided && rows * cols > 1 && 0 < spacing && spacing < step);
-    dense = is_packed(true) && evenly_spaced() && axes[0].stride == rows * cols && (region.side == 0 || !written);
+    dense = is_packed(true) && evenly_spaced() && axes[0].stride == rows * cols;
   }
 
   [[nodiscard]] SHOAL_INLINE bool present() const { return kind != Kind::absent; }
@@ -132,7 +132,14 @@ struct Operand {
   }
 
   [[nodiscard]] SHOAL_INLINE std::intptr_t table(Index i) const {
-    return reinterpret_cast<std::intptr_t>(static_cast<const void* const*>(data)[i]);
+    const void* const* const pointer = static_cast<const void* const*>(data) + i;
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+    std::intptr_t address = 0;  // The data that streams by must not push the table out of the cache.
+    asm volatile("ld.global.nc.L1::evict_last.s64 %0, [%1];" : "=l"(address) : "l"(pointer));
+    return address;
+#else
+    return reinterpret_cast<std::intptr_t>(*pointer);
+#endif
   }
 };
 

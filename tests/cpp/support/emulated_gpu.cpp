@@ -30,9 +30,11 @@ void run_lanes(const LinearCall& call, Schedule schedule) {
     }
   }
   for (Index begin = 0; begin < call.a.batch; begin += warp_size) {
-    run_block<warp_size>(schedule, sizeof(LaneScratch<S, N>), [&](auto warp, int /*thread*/, std::byte* shared) {
-      run_linear_lanes(call, warp, begin, *reinterpret_cast<LaneScratch<S, N>*>(shared));
-    });
+    using Layout = LaneLayout<S, N>;
+    run_block<warp_size>(schedule, Layout::bytes(several_columns(call) > 0),
+                         [&](auto warp, int /*thread*/, std::byte* shared) {
+                           run_linear_lanes(call, warp, begin, Layout{reinterpret_cast<S*>(shared)});
+                         });
   }
 }
 

@@ -1,6 +1,7 @@
 // A Team on the CPU: a fibre for each thread, switched only at collectives.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,7 +21,7 @@ enum class Schedule {
 
 class Emulator;
 
-enum class Collective { none, sync, broadcast, sum, max, argmax, ballot, lockstep_or };
+enum class Collective { none, sync, broadcast, sum, max, argmax, highest, lockstep_any, ballot, lockstep_or };
 
 /// Waits for all threads, and returns the value that each gave. A double holds any float or 32-bit word exactly.
 std::span<const double> meet(Emulator& emulator, int rank, Collective collective, double value);
@@ -63,6 +64,15 @@ class EmulatedTeam {
   [[nodiscard]] int argmax(T value, int label) const {
     const bool best = value == max(value);
     return reduce(Collective::argmax, best ? label : 1 << 30, [](int a, int b) { return a < b ? a : b; });
+  }
+
+  [[nodiscard]] std::uint32_t highest(std::uint32_t word) const {
+    return reduce(Collective::highest, word, [](std::uint32_t a, std::uint32_t b) { return a < b ? b : a; });
+  }
+
+  [[nodiscard]] bool lockstep_any(bool vote) const {
+    const std::span<const double> all = meet(*emulator_, thread_, Collective::lockstep_any, vote ? 1 : 0);
+    return std::ranges::max(all) != 0 || neighbour_bits(*emulator_) != 0;
   }
 
   [[nodiscard]] std::uint32_t ballot(bool vote) const {

@@ -20,7 +20,7 @@ std::vector<Target> context_targets() {
 
 std::vector<Target> route_targets(const std::function<bool(const Target&)>& wanted) {
   using enum Context::Kind;
-  const std::vector<Index> lanes{1, 2, 3, 4, 5, 6, 7, 8};
+  const std::vector<Index> lanes{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
   const std::vector<Index> tiles{1, 2, 3, 4, 8, 15, 16, 32, 33, 70};
   std::vector<Target> targets{
       {"CpuLaneFixedEigh", cpu, Work::eigh, "cpu-lane-fixed", {1, 2, 3, 4}},
@@ -36,8 +36,8 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadCusolverBatchedEigh", cuda_offload, Work::eigh, "cusolver-batched", {33}},
       {"GpuOffloadCusolverEigh", cuda_offload, Work::eigh, "cusolver", {5}},
 
-      {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4}},
-      {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 11, 26}},
+      {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4, 5, 6, 7, 8}},
+      {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26}},
       {"CpuLapackLinear", cpu, Work::linear, "lapack", {1, 2, 35}},
       {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
       {"GpuLaneLinear", cuda, Work::linear, "cuda-lane", lanes},
@@ -104,6 +104,12 @@ void OnTarget::for_each_size(const std::function<void(ElementType, Index)>& f) c
       }
     }
   }
+}
+
+Index OnTarget::largest_size(ElementType type, Index most) const {
+  Index largest = 0;
+  for_each_size([&](ElementType own, Index n) { largest = own == type ? n : largest; });
+  return std::min(largest, most);
 }
 
 void OnTarget::for_each_kind(const std::function<void(const JobKind&)>& f, bool plainest) {

@@ -54,6 +54,9 @@ class OnTarget : public testing::TestWithParam<Target> {
   /// For each scalar type, and each of the target's sizes that its route takes.
   void for_each_size(const std::function<void(ElementType type, Index n)>& f) const;
 
+  /// The largest of those sizes, or else `most`.
+  [[nodiscard]] Index largest_size(ElementType type, Index most) const;
+
   /// For each kind of job on the target's route, or only the plainest of each operation.
   static void for_each_kind(const std::function<void(const JobKind&)>& f, bool plainest = false);
 

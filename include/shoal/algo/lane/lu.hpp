@@ -63,14 +63,15 @@ SHOAL_INLINE void eliminate(Factors<S> f, int k, S* x, int pitch) {
 }
 
 /// Leaves U and, below it, the multipliers of each step in the row order of that step. The first of equal candidates is
-/// the pivot. Returns where no pivot is zero or out of range.
-template <int Group = 1, Number S>
-SHOAL_INLINE Mask<LaneOf<S>> factor_lu(Factors<S> f) {
+/// the pivot. Returns where no pivot is zero or out of range. `between` is called once for each step.
+template <int Group, Number S, class Between>
+SHOAL_INLINE Mask<LaneOf<S>> factor_lu(Factors<S> f, Between between) {
   using L = LaneOf<S>;
   const SquareRef<S> a = f.a;
   Mask<L> regular = L(0) < L(1);
   SHOAL_UNROLL
   for (int k = 0; k < a.n; ++k) {
+    between();
     const S top = a(k, k);
     S pivot = top;
     L size = pivot_size(top);

@@ -60,7 +60,7 @@ SHOAL_INLINE Outcome<LaneOf<S>> solve(Square<S, N>& a, S (&b)[N]) {
   const L bulk = bulk_of(f.a);
   const Mask<L> finite = is_finite(bulk + bulk_of(b, N));
   multiply(b, N, make_safe(f.a, bulk));
-  const Mask<L> regular = factor_lu(f);
+  const Mask<L> regular = factor_lu<1>(f, [] {});
   replay_elimination(f, b);
   substitute<false>(f, false, b);
   const Mask<L> solved = regular && is_finite(bulk_of(b, N));

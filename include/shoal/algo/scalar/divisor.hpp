@@ -53,18 +53,17 @@ struct Divisor {
   }
 };
 
-/// Zero is replaced, so that the arithmetic which follows stays finite.
+/// Zero is replaced, so that the zeros below a zero pivot stay what they are.
 template <Number S>
 SHOAL_INLINE Divisor<S> divisor_for(S pivot) {
   using L = LaneOf<S>;
-  using Limit = Limits<Real<L>>;
-  pivot = select(largest_part(pivot) == L(0), one<S>(), pivot);
-  const L size = min(max(largest_part(pivot), L(Limit::smallest_normal)), L(Limit::largest / 16));
-  const L down = mirrored_power_of_two(size) * L(0.25);
-  const S scaled = pivot * down;
+  const L down = downscale(is_complex<S> ? largest_part(pivot) : real(pivot));
   if constexpr (is_complex<S>) {
+    const S scaled = select(largest_part(pivot) == L(0), one<S>(), pivot * down);
     return {scaled, conj(scaled) * reciprocal(dot_add(scaled, scaled, L(0))), down};
   } else {
+    // Any other scaled pivot is at least epsilon, and rounds this away.
+    const S scaled = mul_add(pivot, down, L(Limits<Real<L>>::negligible / 8));
     return {scaled, reciprocal(scaled), down};
   }
 }
@@ -79,7 +78,7 @@ SHOAL_INLINE Divisor<L> root_divisor(L square) {
   const L inverse = rsqrt(square);
   const L estimate = square * inverse;
   const L root = mul_add(neg_mul_add(estimate, estimate, square), inverse * L(0.5), estimate);
-  return {root * mirrored_power_of_two(up) * L(0.5), inverse * up, L(1)};
+  return {root * downscale(up) * L(2), inverse * up, L(1)};
 }
 
 /// x / root, for a `root_divisor`.

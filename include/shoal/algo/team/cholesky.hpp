@@ -13,7 +13,7 @@ namespace detail {
 template <class B, Team T, Number S>
 SHOAL_INLINE bool factor_cholesky_panel(T team, int n, int start, Tile<S> a) {
   using R = LaneOf<S>;
-  PanelRows<B, T, S> own(team, n, start, a);
+  PanelRows<B::largest, B::panel, T, S> own(team, n, start, a);
   bool definite = true;
   SHOAL_UNROLL
   for (int k = 0; k < B::panel; ++k) {
@@ -29,7 +29,7 @@ SHOAL_INLINE bool factor_cholesky_panel(T team, int n, int start, Tile<S> a) {
     }
     team.sync();
 
-    const S* const published = a.panel_row(step, start);
+    const S* const published = a.aligned_row(step, start);
     const R square = real(published[k]);
     definite = definite && is_positive(square);
     const Divisor<R> root = root_divisor(square);
@@ -53,7 +53,7 @@ SHOAL_INLINE bool factor_cholesky_panel(T team, int n, int start, Tile<S> a) {
   SHOAL_UNROLL
   for (int r = 0; r < own.slots; ++r) {
     if (own.row[r] >= 0) {
-      S* const to = a.panel_row(own.row[r], start);
+      S* const to = a.aligned_row(own.row[r], start);
       SHOAL_UNROLL
       for (int j = 0; j < B::panel; ++j) {
         to[j] = own.entry[r][j];

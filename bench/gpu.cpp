@@ -60,7 +60,7 @@ Row run_on_gpu(const Work& work) {
     row.peers = {{"copy", copy_time, 0}};
   } else if (work.task == Task::fields) {
     const Timing contiguous{"contiguous", row.shoal.nanoseconds, row.shoal.error};
-    row = measure(test::Run(plan, job, {test::Arrangement::field, test::Arrangement::field}));
+    row = measure(test::Run(plan, job, {test::Arrangement::field_with_table, test::Arrangement::field_with_table}));
     row.peers = {contiguous};
   } else {
     row.peers = {linear_peer(job, own)};

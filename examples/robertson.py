@@ -41,7 +41,7 @@ def assign(field: list[Any], values: list[Any]) -> None:
 
 def integrate(xp: Any, heat: Any, end: Any) -> tuple[list[Any], list[Any]]:
     """The species at each cell's own end time, and all the boxes that were allocated."""
-    boxes = []
+    boxes: list[Any] = []
 
     def new_field() -> list[Any]:
         boxes.extend(xp.full((CELLS[0] + 2, CELLS[1] + 2), GHOST) for _ in range(3))
@@ -69,7 +69,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpu", action="store_true")
     xp = importlib.import_module("cupy" if parser.parse_args().gpu else "numpy")
-    heat, end = xp.meshgrid(xp.geomspace(0.5, 5, CELLS[0]), xp.geomspace(4, 400, CELLS[1]), indexing="ij")
+    grids = np.meshgrid(np.geomspace(0.5, 5, CELLS[0]), np.geomspace(4, 400, CELLS[1]), indexing="ij")
+    heat, end = map(xp.asarray, grids)
     y, boxes = integrate(xp, heat, end)
 
     worst = 0.0

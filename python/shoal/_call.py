@@ -122,8 +122,7 @@ class Call:
                 raise ValueError(f"{argument.name} is on {_place(gpu)}, expected {_place(self._gpu)} {like}")
 
     @functools.cached_property
-    def status(self) -> Argument:
-        """An int32 for each member."""
+    def _status(self) -> Argument:
         return self.output("status", (), None, "int32")
 
     def output(
@@ -169,9 +168,13 @@ class Call:
         self._new.append(output)
         return output
 
-    def views(self, *arguments: Argument) -> Any:
-        """What the extension takes, for each."""
-        return [argument.view(self._batch_shape) for argument in arguments]
+    def view(self, argument: Argument) -> _core.View:
+        """What the extension takes."""
+        return argument.view(self._batch_shape)
+
+    def status_view(self) -> _core.View:
+        """The same, for the statuses."""
+        return self.view(self._status)
 
     def result(self, output: Argument) -> Any:
         """An output's value once it is written. Like NumPy, this gives a single new number as a scalar."""
@@ -186,7 +189,7 @@ class Call:
     def finish(self, result: Any, return_status: bool) -> Any:
         """What a function with a status returns, once the work is enqueued."""
         self.wait_if_needed()
-        status = self.status.value
+        status = self._status.value
         if return_status:
             return result, status
         if status.any():

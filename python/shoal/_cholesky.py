@@ -26,7 +26,7 @@ def cholesky(
     matrix = square("a", a)
     call = Call(device, route, matrix)
     factor = call.output("a" if overwrite else "out", matrix.item_shape, a if overwrite else out)
-    _core.cholesky(call.launch, *call.views(matrix, factor, call.status), bool(upper), not overwrite)
+    _core.cholesky(call.launch, call.view(matrix), call.view(factor), call.status_view(), bool(upper), not overwrite)
     return call.finish(factor.value, return_status)
 
 
@@ -45,5 +45,5 @@ def cho_solve(
     sides = right_hand_sides(b, matrix)
     call = Call(device, route, matrix, sides)
     x = call.output("out", sides.item_shape, out, as_field=sides.is_field)
-    _core.cho_solve(call.launch, *call.views(matrix, sides, x, call.status), bool(upper))
+    _core.cho_solve(call.launch, call.view(matrix), call.view(sides), call.view(x), call.status_view(), bool(upper))
     return call.finish(x.value, return_status)

@@ -73,7 +73,7 @@ def eigh(
     Each eigenvector's largest component is real and positive.
 
     Args:
-        a: `[..., n, n]`, with any strides, or a field. The results are arrays of the same framework, on the same device.
+        a: `[..., n, n]`, with any strides, or a field. The results are of the same framework, on the same device.
         UPLO: The triangle that is read, "L" or "U". Imaginary parts of the diagonal are ignored.
         subset: `(begin, end)` keeps that half-open range of the eigenvalues, counted in ascending order.
         device: None computes where `a` is. "cuda" or "cuda:1" streams host data through that GPU.
@@ -92,7 +92,16 @@ def eigh(
     begin, end = checked_subset(subset, n)
     values = call.output("out[0]", (end - begin,), given_values, call.real_type)
     vectors = call.output("out[1]", (n, end - begin), given_vectors)
-    _core.eigh(call.launch, *call.views(matrix, values, vectors, call.status), _is_upper(UPLO), begin, end)
+    _core.eigh(
+        call.launch,
+        call.view(matrix),
+        call.view(values),
+        call.view(vectors),
+        call.status_view(),
+        _is_upper(UPLO),
+        begin,
+        end,
+    )
     return call.finish(EighResult(values.value, vectors.value), return_status)
 
 
@@ -111,5 +120,5 @@ def eigvalsh(
     call = Call(device, route, matrix)
     begin, end = checked_subset(subset, matrix.item_shape[0])
     values = call.output("out", (end - begin,), out, call.real_type)
-    _core.eigvalsh(call.launch, *call.views(matrix, values, call.status), _is_upper(UPLO), begin, end)
+    _core.eigvalsh(call.launch, call.view(matrix), call.view(values), call.status_view(), _is_upper(UPLO), begin, end)
     return call.finish(values.value, return_status)

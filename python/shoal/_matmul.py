@@ -49,7 +49,8 @@ def matmul(
     right, right_transform, right_shape = _factor("b", b, trans_b, any_field)
     if left_shape[-1] != right_shape[0]:
         raise ValueError(
-            f"a has shape {left.shape} and b has shape {right.shape}, so that {left_shape[-1]} columns meet {right_shape[0]} rows; expected as many of each"
+            f"a has shape {left.shape} and b has shape {right.shape}, "
+            f"so that {left_shape[-1]} columns meet {right_shape[0]} rows; expected as many of each"
         )
     numbers = [_options.constant("alpha", alpha), _options.constant("beta", beta)]
     if numbers[1] != 0 and out is None:
@@ -59,7 +60,9 @@ def matmul(
     if len(left_shape) == 1:  # The row x^T B is the column B^T x.
         left, right = right, left
         left_transform, right_transform = _THEN_TRANSPOSED[right_transform], left_transform
-    _core.matmul(call.launch, *call.views(left, right, product), left_transform, right_transform, *numbers)
+    _core.matmul(
+        call.launch, call.view(left), call.view(right), call.view(product), left_transform, right_transform, *numbers
+    )
     call.wait_if_needed()
     return call.result(product)
 
@@ -73,6 +76,6 @@ def copy(source: Array, *, device: str | None = None, out: Array | None = None, 
     given = Argument("source", source, rank or field_rank(out) or 2, is_field=rank > 0)
     call = Call(device, route, given)
     target = call.output("out", given.item_shape, out, as_field=not given.is_field)
-    _core.copy(call.launch, *call.views(given, target))
+    _core.copy(call.launch, call.view(given), call.view(target))
     call.wait_if_needed()
     return target.value

@@ -54,8 +54,8 @@ def solve(
     numbers = [_options.coefficient("scale", scale), _options.coefficient("shift", shift)]
     call = Call(device, route, matrix, sides, weak=numbers)
     x = call.output("out", sides.item_shape, out, as_field=sides.is_field)
-    coefficients = [call.views(number)[0] if isinstance(number, Argument) else number for number in numbers]
-    _core.solve(call.launch, *call.views(matrix, sides, x, call.status), *coefficients)
+    coefficients = [call.view(number) if isinstance(number, Argument) else number for number in numbers]
+    _core.solve(call.launch, call.view(matrix), call.view(sides), call.view(x), call.status_view(), *coefficients)
     return call.finish(x.value, return_status)
 
 
@@ -73,7 +73,7 @@ def lu_factor(
     call = Call(device, route, matrix)
     lu = call.output("out[0]", matrix.item_shape, given_lu)
     pivots = call.output("out[1]", matrix.item_shape[:1], given_pivots, "int32")
-    _core.lu_factor(call.launch, *call.views(matrix, lu, pivots, call.status))
+    _core.lu_factor(call.launch, call.view(matrix), call.view(lu), call.view(pivots), call.status_view())
     return call.finish(LUFactors(lu.value, pivots.value), return_status)
 
 
@@ -97,7 +97,7 @@ def lu_solve(
     sides = right_hand_sides(b, lu)
     call = Call(device, route, lu, sides, integers=[pivots])
     x = call.output("out", sides.item_shape, out, as_field=sides.is_field)
-    _core.lu_solve(call.launch, *call.views(lu, pivots, sides, x, call.status))
+    _core.lu_solve(call.launch, call.view(lu), call.view(pivots), call.view(sides), call.view(x), call.status_view())
     return call.finish(x.value, return_status)
 
 
@@ -113,7 +113,7 @@ def inv(
     matrix = square("a", a)
     call = Call(device, route, matrix)
     inverse = call.output("out", matrix.item_shape, out)
-    _core.inv(call.launch, *call.views(matrix, inverse, call.status))
+    _core.inv(call.launch, call.view(matrix), call.view(inverse), call.status_view())
     return call.finish(inverse.value, return_status)
 
 
@@ -129,7 +129,7 @@ def det(
     matrix = square("a", a)
     call = Call(device, route, matrix)
     determinant = call.output("out", (), out)
-    _core.det(call.launch, *call.views(matrix, determinant, call.status))
+    _core.det(call.launch, call.view(matrix), call.view(determinant), call.status_view())
     return call.finish(call.result(determinant), return_status)
 
 
@@ -147,7 +147,7 @@ def slogdet(
     call = Call(device, route, matrix)
     sign = call.output("out[0]", (), given_sign)
     logarithm = call.output("out[1]", (), given_logarithm, call.real_type)
-    _core.slogdet(call.launch, *call.views(matrix, sign, logarithm, call.status))
+    _core.slogdet(call.launch, call.view(matrix), call.view(sign), call.view(logarithm), call.status_view())
     return call.finish(SlogdetResult(call.result(sign), call.result(logarithm)), return_status)
 
 
@@ -175,10 +175,13 @@ def solve_triangular(
     transform = _options.transform("trans", trans)
     call = Call(device, route, matrix, sides, *given)
     x = call.output("out", sides.item_shape, out, as_field=sides.is_field)
-    diagonal_view = call.views(*given)[0] if given else None
+    diagonal_view = call.view(given[0]) if given else None
     _core.solve_triangular(
         call.launch,
-        *call.views(matrix, sides, x, call.status),
+        call.view(matrix),
+        call.view(sides),
+        call.view(x),
+        call.status_view(),
         bool(upper),
         transform,
         bool(unit_diagonal),

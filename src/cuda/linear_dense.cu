@@ -144,7 +144,7 @@ class DenseMember {
   /// Step k of plain Gaussian elimination, by one block.
   __device__ void eliminate(int k) const {
     S* const column = a_ + k * n_;
-    R largest = -1;
+    R largest = 0;  // Not -1, for the reason in find_pivot.
     int row = k;
     for (int i = k + thread(); i < n_; i += threads) {
       row = algo::pivot_size(column[i]) > largest ? i : row;
@@ -217,7 +217,10 @@ __global__ void __launch_bounds__(threads) dense_kernel(DenseStep step, const __
     case DenseStep::make_safe:
       return member.make_safe();
     case DenseStep::refactor:
-      return member.refactor();
+      if constexpr (algo::is_complex<S>) {
+        member.refactor();
+      }
+      return;
     case DenseStep::inspect:
       return member.inspect();
     case DenseStep::import_columns:

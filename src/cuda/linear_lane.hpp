@@ -102,31 +102,37 @@ struct WarpIo : MemberIo<S> {
   }
 };
 
+/// A thread fetches its own member. The warp first reads the whole table, which would otherwise queue behind the data.
+template <int N, algo::Number S, algo::SmallTeam Warp>
+SHOAL_INLINE void load_field(const Operand& field, Warp warp, Index own, Stage<S> stage) {
+  constexpr int shares = (N * N + warp_size - 1) / warp_size;
+  std::intptr_t pointers[shares];
+  SHOAL_UNROLL
+  for (int t = 0; t < shares; ++t) {
+    const int k = warp.rank() + t * warp_size;
+    pointers[t] = field.table(k < N * N ? k : 0);
+  }
+  const std::intptr_t member = field.member<S>(own);
+  SHOAL_UNROLL
+  for (int k = 0; k < N * N; ++k) {
+    const std::intptr_t entry = warp.broadcast(pointers[k / warp_size], k % warp_size);
+    load_async(stage(warp.rank(), k / N, k % N), Operand::element<S>(member + entry));
+  }
+}
+
 /// Members `begin` on. A thread beyond the batch works on whatever shared memory holds, and stores nothing.
 template <algo::Number S, int N, algo::Team Warp>
 SHOAL_INLINE void run_linear_lanes(const LinearCall& call, Warp warp, Index begin, LaneLayout<S, N> layout) {
   const Crew<warp_size, N> crew{warp.rank(), begin, clipped(call.a.batch, begin, warp_size)};
   const bool active = crew.thread < crew.count;
-  if (call.a.kind == Operand::Kind::field && call.a.region.side == 0) {
-    // A thread fetches its own member, with every index known and many of the table's pointers in flight.
-    const std::intptr_t member = call.a.member<S>(begin + (active ? crew.thread : 0));
-    SHOAL_UNROLL
-    for (int first = 0; first < N; first += 4) {
-      std::intptr_t entries[4 * N];
-      SHOAL_UNROLL
-      for (int k = 0; k < 4 * N && first * N + k < N * N; ++k) {
-        entries[k] = call.a.table(first * N + k);
-      }
-      SHOAL_UNROLL
-      for (int k = 0; k < 4 * N && first * N + k < N * N; ++k) {
-        load_async(layout.matrix()(crew.thread, first + k / N, k % N), Operand::element<S>(member + entries[k]));
-      }
-    }
-  } else {
-    crew.load(call.a, {N, N}, layout.matrix());
-  }
+  const Index own = begin + (active ? crew.thread : 0);
   if (has_single_column(call)) {
     crew.load(call.b, {N, 1}, layout.single());
+  }
+  if (call.a.kind == Operand::Kind::field && call.a.region.side == 0 && call.a.col_stride == 1) {
+    load_field<N>(call.a, warp, own, layout.matrix());
+  } else {
+    crew.load(call.a, {N, N}, layout.matrix());
   }
   wait_for_loads(warp);
 
@@ -139,7 +145,7 @@ SHOAL_INLINE void run_linear_lanes(const LinearCall& call, Warp warp, Index begi
   algo::Divisor<S> divisors[N] = {};
   const algo::Factors<S> f{
       {layout.in_registers ? registers.entry : &layout.matrix()(crew.thread, 0, 0), N, N}, pivots, divisors};
-  const WarpIo<S, N, Warp> io{{call, begin + (active ? crew.thread : 0), active}, warp, crew, layout};
+  const WarpIo<S, N, Warp> io{{call, own, active}, warp, crew, layout};
   using Method = std::conditional_t<LaneLayout<S, N>::in_registers, LaneMethod<S, 1>, ColumnMethod<S, N>>;
   const auto outcome = run_in_lanes(call, Method{}, io, f);
   warp.sync();

@@ -52,7 +52,10 @@ class LinearTeam {
       substitute_and_store(factor);
     }
 
-    const R faults = team_.sum(algo::is_finite(input_bulk_) ? R(failed_ ? 1 : 0) : R(2 * T::size));
+    R faults = algo::is_finite(input_bulk_) ? R(failed_ ? 1 : 0) : R(2 * T::size);
+    if (team_.lockstep_any(faults != 0)) {
+      faults = team_.sum(faults);
+    }
     team_.sync();
     if (active()) {
       const Status status = algo::status_of<R>({faults < 2 * T::size, faults == 0, failure_of(operation)});
@@ -204,9 +207,14 @@ class LinearTeam {
         store_single(x);
         return;
       }
-      if (apart) {
-        for_own_rows([&](int i)
-                         SHOAL_INLINE_LAMBDA { failed_ |= !algo::is_finite(algo::bulk_of(&x(i, 0), patch.cols)); });
+      SHOAL_NO_UNROLL
+      for (int j = team_.rank(); apart && j < patch.cols; j += T::size) {
+        R bulk = 0;
+        SHOAL_UNROLL_BY(4)
+        for (int i = 0; i < n_; ++i) {
+          bulk = algo::add_bulk(x(i, j), bulk);
+        }
+        failed_ |= !algo::is_finite(bulk);
       }
       crew_.store(call_.x, patch, stage(offset, x.row_stride));
       team_.sync();

@@ -17,13 +17,18 @@ struct LinearShape {
   int panel;                      ///< Columns at a time in Cholesky and substitution. It divides `lu_panel`.
   int columns;                    ///< Columns that a thread updates at a time.
   int blocks_per_multiprocessor;  ///< Caps the registers.
+  bool only_several_columns = false;
+
+  [[nodiscard]] constexpr bool takes(Index rows, Index several_columns) const {
+    return rows <= n && (several_columns > 0 || !only_several_columns);
+  }
 
   /// Teams smaller than a warp share one, which is then the block.
   [[nodiscard]] constexpr int teams() const { return threads < warp_size ? warp_size / threads : 1; }
   [[nodiscard]] constexpr int block_threads() const { return teams() * threads; }
 };
 
-/// By ascending n.
+/// The first that takes a problem is used.
 template <algo::Number S>
 consteval auto linear_shapes() {
   using Shape = LinearShape;
@@ -32,7 +37,8 @@ consteval auto linear_shapes() {
     return std::array{Shape{16, 8, 16, 4, 8, 2, 16}, Shape{24, 8, 24, 4, 8, 4, 12}, Shape{32, 16, 32, 4, 8, 4, 12},
                       Shape{64, 32, 16, 4, 8, 4, 12}, Shape{128, 128, 16, 4, 8, 4, 3}};
   } else if constexpr (std::same_as<S, double>) {
-    return std::array{Shape{16, 8, 16, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 4, 12}, Shape{32, 32, 32, 4, 8, 2, 20},
+    return std::array{Shape{16, 8, 16, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 4, 12},
+                      Shape{32, 32, 16, 4, 16, 2, 16, true}, Shape{32, 32, 32, 8, 8, 2, 20},
                       Shape{64, 32, 8, 4, 8, 4, 7}, Shape{128, 128, 8, 4, 8, 4, 2}};
   } else if constexpr (sizeof(S) == 8) {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
@@ -45,9 +51,9 @@ consteval auto linear_shapes() {
 }
 
 template <algo::Number S>
-LinearShape linear_shape_for(Index n) {
+LinearShape linear_shape_for(Index n, Index several_columns) {
   constexpr auto shapes = linear_shapes<S>();
-  return *std::ranges::find_if(shapes, [&](const LinearShape& shape) { return n <= shape.n; });
+  return *std::ranges::find_if(shapes, [&](const LinearShape& shape) { return shape.takes(n, several_columns); });
 }
 
 /// Room for whole panels and one more column, in an odd number of 16-byte units: rows then start in different banks.

@@ -54,7 +54,7 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
 
 bool fits(int device, const Problem& problem, Route route) {
   return route != Route::cuda_team || is_eigh(problem.operation) || with_number(problem.type, [&]<class S>(S) {
-           const LinearShape shape = linear_shape_for<S>(problem.n);
+           const LinearShape shape = linear_shape_for<S>(problem.n, result_columns(problem));
            const int limit = shared_memory_limit(device);
            return team_layout<S>(shape, static_cast<int>(problem.n), result_columns(problem), limit).bytes *
                       shape.teams() <=

@@ -74,7 +74,7 @@ static void test_cholesky(const shoal_context* context) {
   float matrix[] = {4, 2, -7, 10};
   float sides[] = {6, 12};
   float* const table[] = {matrix};
-  const shoal_view a = shoal_pointers(table, SHOAL_FLOAT32, 1, 2, 2);
+  const shoal_view a = shoal_pointers((const void*)table, SHOAL_FLOAT32, 1, 2, 2);
   const shoal_view b = shoal_vectors(sides, SHOAL_FLOAT32, 1, 2);
   const shoal_cholesky_options upper = {.triangle = SHOAL_UPPER};
   EXPECT(!shoal_cholesky(context, &a, &a, NULL, &upper) && matrix[1] == 1 && matrix[2] == -7 && matrix[3] == 3);
@@ -90,8 +90,8 @@ static void test_field(const shoal_context* context) {
   double dense[2] = {0};
   double* const jacobian_table[] = {jacobian};
   double* const residual_table[] = {residual};
-  const shoal_view a = shoal_field(jacobian_table, SHOAL_FLOAT64, 1, 1, window);
-  const shoal_view r = shoal_field(residual_table, SHOAL_FLOAT64, 1, 1, window);
+  const shoal_view a = shoal_field((const void*)jacobian_table, SHOAL_FLOAT64, 1, 1, window);
+  const shoal_view r = shoal_field((const void*)residual_table, SHOAL_FLOAT64, 1, 1, window);
   const shoal_view scales = shoal_vectors(minus_dt, SHOAL_FLOAT64, 2, 1);
   const shoal_view packed = shoal_vectors(dense, SHOAL_FLOAT64, 2, 1);
   const shoal_complex one = {1, 0};

@@ -67,6 +67,21 @@ TEST_P(LinearAccuracy, ANonfiniteEntryInAnyInputGetsItsStatusAndHarmsNoOtherMemb
   });
 }
 
+TEST_P(LinearAccuracy, NaNsAmongEqualCandidatesForAPivotAreNonfinite) {
+  for_each_size([&](ElementType type, Index n) {
+    for (Job job : {inv_job({type, 4, n}), lu_factor_job({type, 4, n})}) {
+      for (const Index b : {0, 1, 3}) {
+        job.inputs[0].fill(b, [&](Index i, Index j) { return (i + j * b) % (b + 2) == 0 ? not_a_number : 1; });
+      }
+      const Results results = results_of(job);
+      EXPECT_EQ(fault(job, results, 2), "");
+      for (const Index b : {0, 1, 3}) {
+        EXPECT_TRUE(failed(results, b, Status::nonfinite));
+      }
+    }
+  });
+}
+
 TEST_P(LinearAccuracy, ASingularMemberGetsItsStatusAndDeterminantZero) {
   for_each_size([&](ElementType type, Index n) {
     const Size size{type, 5, n};

@@ -17,7 +17,6 @@ from helpers import assert_eigenpairs, hermitian
 from numpy.testing import assert_array_equal
 
 import shoal
-from shoal import _cli
 
 A = hermitian((3, 5, 4, 4))
 

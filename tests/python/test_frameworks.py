@@ -87,7 +87,7 @@ def test_out(kind):
         return
     assert shoal.eigh(x, out=out).eigenvalues is out[0]
     assert_eigenpairs(a, *map(kind.fetch, out))
-    with pytest.raises(ValueError, match="vectors overlaps a"):
+    with pytest.raises(ValueError, match=r"out\[1\] overlaps a"):
         shoal.eigh(x, out=(None, x))
     with pytest.raises(TypeError, match=r"out is a ndarray, expected a (PyTorch|CuPy) array"):
         shoal.eigvalsh(x, out=np.empty((4, 3)))

@@ -1,5 +1,7 @@
 #include "support/emulated_gpu.hpp"
 
+#include <random>
+
 #include "core/executor.hpp"
 #include "core/routing.hpp"
 #include "cuda/linear_lane.hpp"
@@ -12,10 +14,13 @@ namespace {
 using namespace detail;
 using namespace detail::cuda;
 
-/// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN.
+/// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN, or in one schedule as noise.
 template <int TeamSize, int Threads = TeamSize, class Body>
 void run_block(Schedule schedule, std::size_t bytes, Body body) {
   std::vector shared(bytes, std::byte{0xff});
+  if (schedule == Schedule::descending) {
+    std::ranges::generate(shared, [noise = std::mt19937(bytes)]() mutable { return static_cast<std::byte>(noise()); });
+  }
   emulate(Threads, schedule, shared, [&](Emulator& emulator, int thread, std::byte* memory) {
     body(EmulatedTeam<TeamSize>(emulator, thread), thread, memory);
   });
@@ -42,7 +47,7 @@ template <class S, std::size_t Bucket = 0>
 void run_teams(const LinearCall& call, Schedule schedule) {
   static constexpr LinearShape shape = linear_shapes<S>()[Bucket];
   if constexpr (shape.n < cuda_linear_team_limit) {
-    if (call.a.rows > shape.n) {
+    if (!shape.takes(call.a.rows, several_columns(call))) {
       run_teams<S, Bucket + 1>(call, schedule);
       return;
     }

@@ -31,8 +31,9 @@ class PanelElimination {
 
   template <int Width = Capacity>
   SHOAL_INLINE void run() {
+    const int narrower = limit_ - (Width - Narrowing);
     SHOAL_NO_UNROLL
-    for (; step_ < end_ && limit_ - step_ > Width - Narrowing; step_ += 2) {
+    for (const int stop = narrower < end_ ? narrower : end_; step_ < stop; step_ += 2) {
       eliminate<Width, 0>();
       if constexpr (Width > 1) {
         if (step_ + 1 == end_) {

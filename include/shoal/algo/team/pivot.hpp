@@ -32,7 +32,8 @@ SHOAL_INLINE int find_pivot(T team, int step, const S (&entry)[Slots], const int
     return static_cast<int>(~best & row_bits);
   }
 
-  LaneOf<S> largest = -1;
+  // Not -1: ptxas 13.0 takes |x| > -1 for granted, and would let a NaN through.
+  LaneOf<S> largest = 0;
   int first = step;
   SHOAL_UNROLL
   for (int r = 0; r < Slots; ++r) {

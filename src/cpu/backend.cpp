@@ -12,6 +12,17 @@
 namespace shoal::detail {
 namespace {
 
+/// Calls `f.template operator()<Set>()` for the instruction set in use, which is one of those that were built.
+template <InstructionSet Set = InstructionSet::SHOAL_WIDEST_ISA, class F>
+auto with_instruction_set(F f) {
+  if constexpr (Set != InstructionSet::baseline) {
+    if (instruction_set() != Set) {
+      return with_instruction_set<static_cast<InstructionSet>(static_cast<int>(Set) - 1)>(f);
+    }
+  }
+  return f.template operator()<Set>();
+}
+
 template <class Specific>
 class LaneSolver final : public Solver {
  public:

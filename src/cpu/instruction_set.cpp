@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -22,7 +23,7 @@ InstructionSet best_supported() {
 }
 
 InstructionSet choose() {
-  const InstructionSet best = best_supported();
+  const InstructionSet best = std::min(best_supported(), InstructionSet::SHOAL_WIDEST_ISA);
   const char* const wanted = std::getenv("SHOAL_ISA");
   if (wanted == nullptr || *wanted == '\0') {
     return best;
@@ -30,7 +31,8 @@ InstructionSet choose() {
   for (const auto set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
     if (name_of(set) == wanted) {
       if (set > best) {
-        fail(ErrorCode::unavailable, "SHOAL_ISA is ", wanted, ", but this processor goes up to ", name_of(best));
+        fail(ErrorCode::unavailable, "SHOAL_ISA is ", wanted, ", but this ",
+             set > best_supported() ? "processor" : "build", " goes up to ", name_of(best));
       }
       return set;
     }

@@ -19,25 +19,11 @@ enum class InstructionSet { baseline, avx2, avx512 };
 
 std::string_view name_of(InstructionSet set);
 
-/// The best that this processor has, or the one that SHOAL_ISA names.
+/// The best that this processor and this build have, or the one that SHOAL_ISA names.
 InstructionSet instruction_set();
 
 /// Defined for each kind of call by a file named *_lane.cpp, which is compiled for each instruction set and type.
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> lane_kernel(const Problem& problem, bool fixed_size);
-
-/// Calls `f.template operator()<Set>()` for the instruction set in use.
-template <class F>
-auto with_instruction_set(F f) {
-#ifdef __x86_64__
-  if (instruction_set() == InstructionSet::avx512) {
-    return f.template operator()<InstructionSet::avx512>();
-  }
-  if (instruction_set() == InstructionSet::avx2) {
-    return f.template operator()<InstructionSet::avx2>();
-  }
-#endif
-  return f.template operator()<InstructionSet::baseline>();
-}
 
 }  // namespace shoal::detail

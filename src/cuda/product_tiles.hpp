@@ -12,6 +12,9 @@ namespace shoal::detail::cuda {
 
 inline constexpr int product_threads = 64;
 
+/// How far a prefetch runs ahead. From 1 to 4 MiB serves alike; much further, lines are evicted before they are used.
+inline constexpr int prefetch_bytes = 3 << 20;
+
 /// The stages of A, B and C follow each other. Odd pitches spread rows, and members, over the banks.
 struct Tiling {
   int per_unit;  ///< Elements.
@@ -21,6 +24,7 @@ struct Tiling {
   int depth;  ///< Terms of the sums at a time; zero for a copy.
   Index tiles_across = 0;
   Index tiles = 0;  ///< Of one member.
+  int ahead = 0;    ///< Members, for `Crew::prefetch`.
 
   /// Rows that are whole Units stay so.
   [[nodiscard]] SHOAL_INLINE int row_pitch(int width) const {
@@ -61,6 +65,9 @@ inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 
   tiling.members = clipped(std::max<Index>(divide_up(call.c.batch, 1024), least), 0, most > 8 ? most / 8 * 8 : most);
   tiling.tiles_across = divide_up(call.c.cols, tiling.cols);
   tiling.tiles = tiling.tiles_across * divide_up(call.c.rows, tiling.rows);
+  if (tiling.tiles == 1 && tiling.depth == call.a.cols) {
+    tiling.ahead = prefetch_bytes / (tiling.member_elements() * size);
+  }
   return tiling;
 }
 
@@ -98,6 +105,8 @@ class TileTask {
   /// Each sum runs from its first term to its last, whatever the tiling.
   template <int Side>
   SHOAL_INLINE void multiply() const {
+    crew_.template prefetch<S>(call_.a, tiling_.ahead);
+    crew_.template prefetch<S>(call_.b, tiling_.ahead);
     SHOAL_NO_UNROLL
     for (Index k = 0; k == 0 || k < call_.a.cols; k += tiling_.depth > 0 ? tiling_.depth : 1) {
       const int depth = clipped(call_.a.cols, k, tiling_.depth);

@@ -110,6 +110,21 @@ struct Crew {
     move(x, patch, stage, [](auto& element, auto& staged) SHOAL_INLINE_LAMBDA { store_element(element, staged); });
   }
 
+  /// Starts the members that lie `ahead` further on toward the L2 cache, where a later block will find them. Shared
+  /// memory holds too few members to keep enough loads in flight, while most of them are being worked on.
+  template <class S>
+  SHOAL_INLINE void prefetch([[maybe_unused]] const Operand& x, [[maybe_unused]] int ahead) const {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    if (thread == 0 && ahead > 0 && x.dense && begin + ahead + count < x.batch) {
+      const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(&x.at<S>(begin + ahead)) & -sizeof(Unit);
+      const auto bytes = static_cast<unsigned>(count * x.rows * x.cols * sizeof(S) & -sizeof(Unit));
+      if (bytes > 0) {
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+      }
+    }
+#endif
+  }
+
   /// Calls `f(element, staged)` for the entries of the patch that are in the operand's region; of an input, perhaps for
   /// the others too.
   template <class S, class F>

@@ -25,12 +25,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND avx2_flags -mmove-max=256 -mstore-max=256)
   list(APPEND avx512_flags -mmove-max=512 -mstore-max=512)
   list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.
+  # It cannot see that a loop over columns has made every step of an elimination.
+  set_property(SOURCE dense_lane.cpp PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
 endif()
 
 foreach(set IN LISTS instruction_sets)
   foreach(type IN LISTS shoal_element_types)
     set(kernels shoal_${set}_${type})
     add_library(${kernels} OBJECT eigh_lane.cpp linear_lane.cpp product_lane.cpp)
+    if(type MATCHES "^float")
+      target_sources(${kernels} PRIVATE dense_lane.cpp)
+    endif()
     target_compile_definitions(${kernels} PRIVATE SHOAL_ISA=${set} SHOAL_TYPE=${type})
     target_compile_options(${kernels} PRIVATE ${${set}_flags} ${pack_flags})
     target_link_libraries(${kernels} PRIVATE shoal_options xsimd)

@@ -1,6 +1,7 @@
 // The SIMD eigh kernels for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "core/routing.hpp"
 #include "cpu/deferred_rotations.hpp"
+#include "cpu/dense_lane.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
 #include "shoal/algo/lane/eigh.hpp"
@@ -49,6 +50,7 @@ SHOAL_INLINE void for_each_pack(const EighCall& call, Index first, Index end, al
 
 template <class L, int N>
 void solve_fixed(const EighCall& call, Index begin, Index end, std::byte* /*scratch*/) {
+  begin = run_dense<S>(call, begin, end);
   algo::Square<Packed<S, L>, N> a;
   L values[N];
   std::uint16_t tables[table_size(N)];

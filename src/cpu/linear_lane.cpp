@@ -2,6 +2,7 @@
 #include "core/linear_lanes.hpp"
 #include "core/routing.hpp"
 #include "core/sizes.hpp"
+#include "cpu/dense_lane.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
 
@@ -177,6 +178,9 @@ constexpr std::size_t scratch_bytes(int n) {
 
 template <class L, int Group, int First, int Last>
 void for_each_pack(const LinearCall& call, Index first, Index end, std::byte* scratch) {
+  if constexpr (First == 1) {
+    first = run_dense<S>(call, first, end);
+  }
   using Number = Packed<S, L>;
   const int n = static_cast<int>(call.a.rows);
   PackMethod<Number, Group, First, Last> method(n);

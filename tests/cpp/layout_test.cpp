@@ -8,6 +8,7 @@ using detail::Operand;
 
 SHOAL_SUITE(Layouts, targets_for(Work::anything));
 SHOAL_SUITE(Batches, real_targets());
+SHOAL_SUITE(Gapless, route_targets([](const Target& target) { return target.route == "cpu-lane-fixed"; }));
 
 /// On this route each matrix costs several launches. It is chosen only for large matrices or a handful.
 bool is_one_by_one(const Target& target) { return target.route == "cusolver"; }
@@ -38,6 +39,29 @@ TEST_P(Layouts, EveryArrangementGivesTheSameBitsAndKeepsItsGaps) {
             << "from arrangement " << static_cast<int>(placement.inputs) << " to "
             << static_cast<int>(placement.outputs);
       }
+    });
+  });
+}
+
+TEST_P(Gapless, OperandsGiveTheBitsOfPaddedOnesEvenForMembersThatFail) {
+  using enum Arrangement;
+  for_each_kind([&](const JobKind& kind) {
+    for_each_size([&](ElementType type, Index n) {
+      Job job = kind.make({type, 133, n});  // Two threads have two of the widest packs each, and there is a rest.
+      const bool single = type == ElementType::float32 || type == ElementType::complex64;
+      const auto scaled = [](double size) {
+        return [=](Index i, Index j) { return size / static_cast<double>(1 + i + j); };
+      };
+      job.inputs[0].fill(1, scaled(0));
+      job.inputs[0].fill(6, scaled(single ? 1e38 : 1e308));
+      job.inputs[0].fill(19, scaled(single ? 1e-39 : 1e-309));
+      job.inputs[0].fill(44, [](Index /*i*/, Index /*j*/) { return not_a_number; });
+      const Results expected = results_of(job, {padded, padded});
+      for (const Placement& placement : {Placement{rows, rows}, {rows, columns}, {columns, rows}, {columns, columns}}) {
+        EXPECT_TRUE(results_of(job, placement) == expected);
+      }
+      EXPECT_TRUE(job.replaceable < 0 ||
+                  results_of(job, {rows, rows, true}) == results_of(job, {padded, padded, true}));
     });
   });
 }

@@ -16,7 +16,11 @@
 #define SHOAL_PRAGMA(text) _Pragma(#text)
 #define SHOAL_UNROLL_BY(count) SHOAL_PRAGMA(unroll(count))
 #else
+#ifdef SHOAL_CONSTANT_SIZES  // A file may promise this, and a CPU then unrolls the same loops.
+#define SHOAL_UNROLL _Pragma("GCC unroll 16")
+#else
 #define SHOAL_UNROLL
+#endif
 #define SHOAL_NO_UNROLL
 #define SHOAL_UNROLL_BY(count)
 #endif

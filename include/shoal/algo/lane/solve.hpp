@@ -50,9 +50,11 @@ SHOAL_INLINE LaneOf<S> make_safe(SquareRef<S> a, LaneOf<S> bulk) {
   return factor;
 }
 
-/// Overwrites b with the solution, and destroys `a`. Where the outcome is not `ok`, b is NaN.
-template <Number S, int N>
-SHOAL_INLINE Outcome<LaneOf<S>> solve(Square<S, N>& a, S (&b)[N]) {
+namespace detail {
+
+/// `eliminate(factors)` factors the matrix, overwrites b with the solution, and returns where the pivots were regular.
+template <Number S, int N, class Eliminate>
+SHOAL_INLINE Outcome<LaneOf<S>> solve_with(Square<S, N>& a, S (&b)[N], Eliminate eliminate) {
   using L = LaneOf<S>;
   Position<L> pivots[N];
   Divisor<S> divisors[N];
@@ -60,15 +62,26 @@ SHOAL_INLINE Outcome<LaneOf<S>> solve(Square<S, N>& a, S (&b)[N]) {
   const L bulk = bulk_of(f.a);
   const Mask<L> finite = is_finite(bulk + bulk_of(b, N));
   multiply(b, N, make_safe(f.a, bulk));
-  const Mask<L> regular = factor_lu<1>(f, [] {});
-  replay_elimination(f, b);
-  substitute<false>(f, false, b);
+  const Mask<L> regular = eliminate(f);
   const Mask<L> solved = regular && is_finite(bulk_of(b, N));
   SHOAL_UNROLL
   for (S& entry : b) {
     entry = select(finite && solved, entry, not_a_number<S>());
   }
   return {finite, solved, Status::singular};
+}
+
+}  // namespace detail
+
+/// Overwrites b with the solution, and destroys `a`. Where the outcome is not `ok`, b is NaN.
+template <Number S, int N>
+SHOAL_INLINE Outcome<LaneOf<S>> solve(Square<S, N>& a, S (&b)[N]) {
+  return detail::solve_with(a, b, [&](Factors<S> f) SHOAL_INLINE_LAMBDA {
+    const Mask<LaneOf<S>> regular = factor_lu<1>(f, [] {});
+    replay_elimination(f, b);
+    substitute<false>(f, false, b);
+    return regular;
+  });
 }
 
 }  // namespace shoal::algo

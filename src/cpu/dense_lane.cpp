@@ -1,0 +1,118 @@
+// The kernels of dense_lane.hpp, for the instruction set SHOAL_ISA and the real element type SHOAL_TYPE.
+#define SHOAL_CONSTANT_SIZES
+
+#include "cpu/dense_lane.hpp"
+
+#include "core/linear_call.hpp"
+#include "core/sizes.hpp"
+#include "cpu/dense_io.hpp"
+#include "shoal/algo/lane/columns.hpp"
+#include "shoal/algo/lane/eigh.hpp"
+#include "shoal/algo/lane/solve.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+namespace {
+
+using R = NumberFor<ElementType::SHOAL_TYPE>;
+
+constexpr bool has_32_registers = sizeof(Pack<R>) == 64;
+
+/// Beyond these sizes the general kernels are as quick.
+constexpr int eigh_limit = 3;
+constexpr int solve_limit = has_32_registers ? 4 : 8;
+
+/// Beyond this size a matrix is factored a column at a time.
+constexpr int whole_matrix_limit = 4;
+
+[[gnu::noinline]] void set_status(const Operand& statuses, Index b, Status status) {
+  if (statuses.present()) {
+    statuses.at<Status>(b) = status;
+  }
+}
+
+template <class L>
+SHOAL_INLINE void set_statuses(const Operand& statuses, Index begin, algo::Outcome<L> outcome) {
+  finish_members(statuses, {begin, L::width}, outcome,
+                 [&](Index b, Status status) { set_status(statuses, b, status); });
+}
+
+template <int N>
+Index run_sized(const EighCall& call, Index begin, Index end) {
+  using L = Twin<Pack<R>>;
+  const DensePort<L, N, N> input(call.a);
+  const DensePort<L, N, N> vectors_output(call.vectors);
+  const DensePort<L, N, 1> values_output(call.values);
+  for (; begin + L::width <= end; begin += L::width) {
+    algo::Square<L, N> a;
+    L values[N];
+    input.load(begin, a.entry);
+    if (call.vectors.present()) {
+      set_statuses(call.status, begin, algo::eigh(a, values));
+      vectors_output.store(a.entry, begin);
+    } else {
+      set_statuses(call.status, begin, algo::eigvalsh(a, values));
+    }
+    values_output.store(values, begin);
+  }
+  return begin;
+}
+
+template <int N>
+Index run_sized(const LinearCall& call, Index begin, Index end) {
+  using L = std::conditional_t<N <= whole_matrix_limit && !has_32_registers, Twin<Pack<R>>, Pack<R>>;
+  const DensePort<L, N, N> matrices(call.a);
+  const DensePort<L, N, 1> right_sides(call.b);
+  const DensePort<L, N, 1> solutions(call.x);
+  for (; begin + L::width <= end; begin += L::width) {
+    algo::Square<L, N> a;
+    L x[N];
+    matrices.load(begin, a.entry);
+    right_sides.load(begin, x);
+    const Index later = begin + 4 * L::width;
+    Lines next = matrices.lines(later);
+    constexpr int lines_per_column = divide_up(N * sizeof(L), Lines::line);
+    right_sides.lines(later).fetch(lines_per_column);
+    solutions.lines(later).fetch(lines_per_column);
+    if constexpr (N <= whole_matrix_limit) {
+      next.fetch(N * lines_per_column);
+      set_statuses(call.status, begin, algo::solve(a, x));
+    } else {
+      const auto by_columns = [&](algo::Factors<L> f) SHOAL_INLINE_LAMBDA {
+        const auto regular =
+            algo::factor_lu_by_columns<N>(f, [&]() SHOAL_INLINE_LAMBDA { next.fetch(lines_per_column); });
+        algo::solve_column<N>(f, x);
+        return regular;
+      };
+      set_statuses(call.status, begin, algo::detail::solve_with(a, x, by_columns));
+    }
+    solutions.store(x, begin);
+  }
+  return begin;
+}
+
+template <int N, class Specific>
+Index run_up_to(const Specific& call, Index begin, Index end) {
+  if constexpr (N < 2) {
+    return begin;
+  } else {
+    return call.a.rows == N ? run_sized<N>(call, begin, end) : run_up_to<N - 1>(call, begin, end);
+  }
+}
+
+}  // namespace
+
+template <>
+Index run_dense<R>(const EighCall& call, Index begin, Index end) {
+  const bool fits = is_gapless(call.a) && is_gapless(call.values) && call.values.rows == call.a.rows &&
+                    (!call.vectors.present() || is_gapless(call.vectors));
+  return fits ? run_up_to<eigh_limit>(call, begin, end) : begin;
+}
+
+template <>
+Index run_dense<R>(const LinearCall& call, Index begin, Index end) {
+  const bool fits = call.operation == Operation::solve && !call.shifted && has_single_column(call) &&
+                    is_gapless(call.a) && is_gapless(call.b) && is_gapless(call.x);
+  return fits ? run_up_to<solve_limit>(call, begin, end) : begin;
+}
+
+}  // namespace shoal::detail::SHOAL_ISA

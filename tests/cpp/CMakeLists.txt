@@ -8,6 +8,7 @@ add_executable(shoal-tests
   linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp routing_test.cpp view_test.cpp
   support/emulated_gpu.cpp support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)
+target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
 if(SHOAL_CUDA)
   target_sources(shoal-tests PRIVATE cuda_test.cpp)

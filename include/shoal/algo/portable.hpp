@@ -4,10 +4,14 @@
 // Algorithms are always inlined: with a constant size their loops then unroll and their arrays become registers.
 #ifdef __CUDACC__
 #define SHOAL_INLINE __host__ __device__ __forceinline__
+#define SHOAL_INLINE_LAMBDA __attribute__((always_inline))
+#elif defined(SHOAL_QUICK_BUILD)  // For tests, which would rather compile quickly.
+#define SHOAL_INLINE inline
+#define SHOAL_INLINE_LAMBDA
 #else
 #define SHOAL_INLINE [[gnu::always_inline]] inline
-#endif
 #define SHOAL_INLINE_LAMBDA __attribute__((always_inline))
+#endif
 
 // A GPU keeps an array in registers only if every index into it is known at compile time.
 #ifdef __CUDA_ARCH__

@@ -53,11 +53,7 @@ struct DenseRecords {
       for_constants<(Length + width - 1) / width>([&]<int Number>() SHOAL_INLINE_LAMBDA {
         constexpr int start = std::min(Number * width, Length - width);  // The last square overlaps the one before.
         Pack<R> square[width];
-        SHOAL_UNROLL_FIXED
-        for (int i = 0; i < width; ++i) {
-          square[i] = load_first(from + i * Length + start, WholePack<R>());
-        }
-        transpose(square);
+        load_transposed(from + start, Length, WholePack<R>(), square);
         SHOAL_UNROLL_FIXED
         for (int k = Number * width - start; k < width; ++k) {
           slot(start + k) = square[k];
@@ -124,11 +120,15 @@ class DensePort {
                   [](R* place, auto slot) SHOAL_INLINE_LAMBDA { DenseRecords<R, length>::store(slot, place); });
   }
 
-  /// The memory of a Lane's worth of members from `begin` on, if there are so many.
-  [[nodiscard]] SHOAL_INLINE Lines lines(Index begin) const {
-    return begin + L::width <= batch_
-               ? Lines{reinterpret_cast<const std::byte*>(origin_ + begin * length), sizeof(L) * length}
-               : Lines{};
+  /// Fetches `count` columns' worth of memory, from the `first` on, for the Lane that comes a few after member `begin`.
+  SHOAL_INLINE void prefetch(Index begin, int first = 0, int count = Cols) const {
+    constexpr int column_bytes = Rows * sizeof(L);
+    const R* const later = origin_ + std::min(begin + 4 * L::width, batch_ - L::width) * length;
+    const std::byte* const start = reinterpret_cast<const std::byte*>(later) + first * column_bytes;
+    SHOAL_UNROLL_FIXED
+    for (int offset = 0; offset < count * column_bytes; offset += Lines::line) {
+      __builtin_prefetch(start + offset, 0, 2);
+    }
   }
 
  private:

@@ -15,11 +15,9 @@ namespace {
 
 using R = NumberFor<ElementType::SHOAL_TYPE>;
 
-constexpr bool has_32_registers = sizeof(Pack<R>) == 64;
-
 /// Beyond these sizes the general kernels are as quick.
 constexpr int eigh_limit = 3;
-constexpr int solve_limit = has_32_registers ? 4 : 8;
+constexpr int solve_limit = 8;
 
 /// Beyond this size a matrix is factored a column at a time.
 constexpr int whole_matrix_limit = 4;
@@ -46,7 +44,10 @@ Index run_sized(const EighCall& call, Index begin, Index end) {
     algo::Square<L, N> a;
     L values[N];
     input.load(begin, a.entry);
+    input.prefetch(begin);
+    values_output.prefetch(begin);
     if (call.vectors.present()) {
+      vectors_output.prefetch(begin);
       set_statuses(call.status, begin, algo::eigh(a, values));
       vectors_output.store(a.entry, begin);
     } else {
@@ -59,7 +60,7 @@ Index run_sized(const EighCall& call, Index begin, Index end) {
 
 template <int N>
 Index run_sized(const LinearCall& call, Index begin, Index end) {
-  using L = std::conditional_t<N <= whole_matrix_limit && !has_32_registers, Twin<Pack<R>>, Pack<R>>;
+  using L = std::conditional_t<N <= whole_matrix_limit, Twin<Pack<R>>, Pack<R>>;
   const DensePort<L, N, N> matrices(call.a);
   const DensePort<L, N, 1> right_sides(call.b);
   const DensePort<L, N, 1> solutions(call.x);
@@ -68,23 +69,21 @@ Index run_sized(const LinearCall& call, Index begin, Index end) {
     L x[N];
     matrices.load(begin, a.entry);
     right_sides.load(begin, x);
-    const Index later = begin + 4 * L::width;
-    Lines next = matrices.lines(later);
-    constexpr int lines_per_column = divide_up(N * sizeof(L), Lines::line);
-    right_sides.lines(later).fetch(lines_per_column);
-    solutions.lines(later).fetch(lines_per_column);
-    if constexpr (N <= whole_matrix_limit) {
-      next.fetch(N * lines_per_column);
-      set_statuses(call.status, begin, algo::solve(a, x));
-    } else {
-      const auto by_columns = [&](algo::Factors<L> f) SHOAL_INLINE_LAMBDA {
-        const auto regular =
-            algo::factor_lu_by_columns<N>(f, [&]() SHOAL_INLINE_LAMBDA { next.fetch(lines_per_column); });
-        algo::solve_column<N>(f, x);
-        return regular;
-      };
-      set_statuses(call.status, begin, algo::detail::solve_with(a, x, by_columns));
-    }
+    right_sides.prefetch(begin);
+    solutions.prefetch(begin);
+    const auto eliminate = [&](algo::Factors<L> f) SHOAL_INLINE_LAMBDA {
+      int column = 0;
+      const auto prefetch = [&]() SHOAL_INLINE_LAMBDA { matrices.prefetch(begin, column++, 1); };
+      algo::Mask<L> regular;
+      if constexpr (N <= whole_matrix_limit) {
+        regular = algo::factor_lu<1>(f, prefetch);
+      } else {
+        regular = algo::factor_lu_by_columns<N>(f, prefetch);
+      }
+      algo::solve_column<N>(f, x);
+      return regular;
+    };
+    set_statuses(call.status, begin, algo::detail::solve_with(a, x, eliminate));
     solutions.store(x, begin);
   }
   return begin;

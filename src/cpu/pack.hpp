@@ -50,7 +50,6 @@ struct Pack {
   SHOAL_INLINE friend PackMask<R> operator<(Pack a, Pack b) { return {a.v < b.v}; }
   SHOAL_INLINE friend PackMask<R> operator<=(Pack a, Pack b) { return {a.v <= b.v}; }
   SHOAL_INLINE friend PackMask<R> operator==(Pack a, Pack b) { return {a.v == b.v}; }
-  SHOAL_INLINE friend Pack mul_add(Pack a, Pack b, Pack c) { return xsimd::fma(a.v, b.v, c.v); }
   SHOAL_INLINE friend Pack abs(Pack a) { return xsimd::abs(a.v); }
   SHOAL_INLINE friend Pack max(Pack a, Pack b) { return xsimd::max(a.v, b.v); }
   SHOAL_INLINE friend Pack min(Pack a, Pack b) { return xsimd::min(a.v, b.v); }
@@ -66,8 +65,20 @@ struct Pack {
     return (power.v ^ Batch(Limit::infinity)) * Batch(R(0.25));
   }
 
+  // xsimd 8 has no AVX-512 form of these two, and would multiply and add apart.
+  SHOAL_INLINE friend Pack mul_add(Pack a, Pack b, Pack c) {
+#if defined(__AVX512F__)
+    if constexpr (sizeof(R) == 4) {
+      return Batch(_mm512_fmadd_ps(a.v, b.v, c.v));
+    } else {
+      return Batch(_mm512_fmadd_pd(a.v, b.v, c.v));
+    }
+#else
+    return xsimd::fma(a.v, b.v, c.v);
+#endif
+  }
+
   SHOAL_INLINE friend Pack neg_mul_add(Pack a, Pack b, Pack c) {
-    // Older xsimd has no AVX-512 form of this, and spends an instruction on the sign.
 #if defined(__AVX512F__)
     if constexpr (sizeof(R) == 4) {
       return Batch(_mm512_fnmadd_ps(a.v, b.v, c.v));

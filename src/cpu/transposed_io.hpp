@@ -41,9 +41,26 @@ SHOAL_INLINE void store_first(Pack<double> from, double* to, int count) {
 inline constexpr bool has_masked_moves = false;
 #endif
 
-/// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size is a
-/// transposition.
-template <class R, int Block = 1, int Width = Pack<R>::width>
+#if defined(__AVX512F__)
+SHOAL_INLINE Pack<float> load_halves(const float* low, const float* high) {
+  return {_mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(low)), _mm256_loadu_ps(high), 1)};
+}
+SHOAL_INLINE Pack<double> load_halves(const double* low, const double* high) {
+  return {_mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)), _mm256_loadu_pd(high), 1)};
+}
+#elif defined(__AVX2__)
+SHOAL_INLINE Pack<float> load_halves(const float* low, const float* high) { return {_mm256_loadu2_m128(high, low)}; }
+SHOAL_INLINE Pack<double> load_halves(const double* low, const double* high) {
+  return {_mm256_loadu2_m128d(high, low)};
+}
+#else
+template <class R>
+Pack<R> load_halves(const R* low, const R* high) = delete;  // Half of so narrow a register is not worth a load.
+#endif
+
+/// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size below the
+/// width is a transposition.
+template <class R, int Block = 1, int End = Pack<R>::width, int Width = Pack<R>::width>
 SHOAL_INLINE void transpose(Pack<R> (&square)[Width]) {
   const auto exchange = []<int... K> [[gnu::always_inline]] (Pack<R>& x, Pack<R>& y, std::integer_sequence<int, K...>) {
     const auto upper = x.v.data;
@@ -57,8 +74,29 @@ SHOAL_INLINE void transpose(Pack<R> (&square)[Width]) {
       exchange(square[i], square[i + Block], std::make_integer_sequence<int, Width>());
     }
   }
-  if constexpr (2 * Block < Width) {
-    transpose<R, 2 * Block>(square);
+  if constexpr (2 * Block < End) {
+    transpose<R, 2 * Block, End>(square);
+  }
+}
+
+/// Loads `count` reals of each of the rows that lie `stride` apart, and transposes them. The largest blocks of a whole
+/// square change places as they are loaded, which takes no shuffle.
+template <class R, class Count, int Width>
+SHOAL_INLINE void load_transposed(const R* from, Index stride, Count count, Pack<R> (&square)[Width]) {
+  if constexpr (std::same_as<Count, WholePack<R>> && sizeof(Pack<R>) > 16) {
+    constexpr int half = Width / 2;
+#pragma GCC unroll 16
+    for (int i = 0; i < Width; ++i) {
+      const R* const low = from + i % half * stride + i / half * half;
+      square[i] = load_halves(low, low + half * stride);
+    }
+    transpose<R, 1, half>(square);
+  } else {
+#pragma GCC unroll 16
+    for (int i = 0; i < Width; ++i) {
+      square[i] = load_first(from + i * stride, count);
+    }
+    transpose(square);
   }
 }
 
@@ -75,11 +113,7 @@ struct Records {
   SHOAL_INLINE void load(const R* from, L* lanes) const {
     for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
-#pragma GCC unroll 16
-      for (int i = 0; i < width; ++i) {
-        square[i] = load_first(from + (part * width + i) * stride + start, count);
-      }
-      transpose(square);
+      load_transposed(from + part * width * stride + start, stride, count, square);
 #pragma GCC unroll 16
       for (int k = 0; k < width; ++k) {
         if (k < count) {

@@ -1,6 +1,7 @@
 // What is particular to matmul and copy, on every route.
 #include <cmath>
 
+#include "shoal/info.hpp"
 #include "support/targets.hpp"
 
 namespace shoal::test {
@@ -8,6 +9,9 @@ namespace {
 
 SHOAL_SUITE(Matmul, targets_for(Work::matmul));
 SHOAL_SUITE(Copy, targets_for(Work::copy));
+SHOAL_SUITE(Fused, route_targets([](const Target& target) {
+              return target.work == Work::matmul && target.route == "cpu-lane";
+            }));
 
 TEST_P(Matmul, TakesEveryPairOfTransforms) {
   for (int k = 0; k < 16; ++k) {
@@ -45,6 +49,19 @@ TEST_P(Matmul, ANaNReachesItsRowAndNoOther) {
   EXPECT_EQ(fault(job, results, 0), "");
   for (Index k = 0; k < 20; ++k) {
     EXPECT_EQ(std::isnan(results[0](1, k / 4, k % 4).real()), k / 4 == 2);
+  }
+}
+
+TEST_P(Fused, ProductsAreNotRoundedBeforeTheyAreAdded) {
+  if (system_info().instruction_set == "baseline") {
+    GTEST_SKIP() << "The baseline instruction set may have no fused multiply-add.";
+  }
+  // -1 + (1 + e) (1 - e) is -e^2, but zero if the product is rounded.
+  for (const auto& [type, e] : {std::pair{ElementType::float32, 0x1p-20}, {ElementType::float64, 0x1p-40}}) {
+    Job job = matmul_job({type, 1, 1}, 1, 2);
+    job.inputs[0].fill(0, [e = e](Index /*i*/, Index k) { return k == 0 ? -1 : 1 + e; });
+    job.inputs[1].fill(0, [e = e](Index k, Index /*j*/) { return k == 0 ? 1 : 1 - e; });
+    EXPECT_EQ(results_of(job)[0](0, 0, 0).real(), -e * e);
   }
 }
 

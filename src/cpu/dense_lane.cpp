@@ -19,8 +19,8 @@ using R = NumberFor<ElementType::SHOAL_TYPE>;
 constexpr int eigh_limit = 3;
 constexpr int solve_limit = 8;
 
-/// Beyond this size a matrix is factored a column at a time.
-constexpr int whole_matrix_limit = 4;
+/// Up to this size the steps are so short that it takes two registers at a time to hide their latency.
+constexpr int twin_limit = 4;
 
 [[gnu::noinline]] void set_status(const Operand& statuses, Index b, Status status) {
   if (statuses.present()) {
@@ -60,7 +60,7 @@ Index run_sized(const EighCall& call, Index begin, Index end) {
 
 template <int N>
 Index run_sized(const LinearCall& call, Index begin, Index end) {
-  using L = std::conditional_t<N <= whole_matrix_limit, Twin<Pack<R>>, Pack<R>>;
+  using L = std::conditional_t<N <= twin_limit, Twin<Pack<R>>, Pack<R>>;
   const DensePort<L, N, N> matrices(call.a);
   const DensePort<L, N, 1> right_sides(call.b);
   const DensePort<L, N, 1> solutions(call.x);
@@ -74,12 +74,7 @@ Index run_sized(const LinearCall& call, Index begin, Index end) {
     const auto eliminate = [&](algo::Factors<L> f) SHOAL_INLINE_LAMBDA {
       int column = 0;
       const auto prefetch = [&]() SHOAL_INLINE_LAMBDA { matrices.prefetch(begin, column++, 1); };
-      algo::Mask<L> regular;
-      if constexpr (N <= whole_matrix_limit) {
-        regular = algo::factor_lu<1>(f, prefetch);
-      } else {
-        regular = algo::factor_lu_by_columns<N>(f, prefetch);
-      }
+      const algo::Mask<L> regular = algo::factor_lu_by_columns<N>(f, prefetch);
       algo::solve_column<N>(f, x);
       return regular;
     };

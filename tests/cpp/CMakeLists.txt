@@ -4,9 +4,10 @@ find_package(Eigen3 REQUIRED)
 
 # The tests' own code is built for short compile times; the library's speed does not depend on it.
 add_executable(shoal-tests
+  support/emulated_gpu.cpp  # First, as it takes longest.
   concurrency_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp layout_test.cpp
   linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp routing_test.cpp view_test.cpp
-  support/emulated_gpu.cpp support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
+  support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)
 target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
@@ -19,7 +20,9 @@ target_link_libraries(shoal-c-test PRIVATE shoal shoal_options m)
 
 add_test(NAME c-api COMMAND shoal-c-test)
 add_test(NAME core-and-emulated-gpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=-*/Cpu*:*/Gpu*)
-add_test(NAME cpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Cpu*)
+add_test(NAME cpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Cpu*-*LimitsOfAGrid*)
+add_test(NAME cpu-long-batches COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*LimitsOfAGrid*/Cpu*)
+set_tests_properties(cpu-long-batches PROPERTIES COST 100)  # It takes longest, and so starts first.
 add_test(NAME gpu COMMAND shoal-tests --gtest_brief=1 --gtest_filter=*/Gpu*)
 set(may_lack_hardware gpu)
 foreach(set baseline avx2)

@@ -5,7 +5,7 @@
 #ifdef __CUDACC__
 #define SHOAL_INLINE __host__ __device__ __forceinline__
 #define SHOAL_INLINE_LAMBDA __attribute__((always_inline))
-#elif defined(SHOAL_QUICK_BUILD)  // For tests, which would rather compile quickly.
+#elif defined(SHOAL_QUICK_BUILD)  // For tests and sanitized builds, which would rather compile quickly.
 #define SHOAL_INLINE inline
 #define SHOAL_INLINE_LAMBDA
 #else

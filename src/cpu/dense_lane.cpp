@@ -4,7 +4,7 @@
 #include "cpu/dense_lane.hpp"
 
 #include "core/linear_call.hpp"
-#include "core/sizes.hpp"
+#include "core/routing.hpp"
 #include "cpu/dense_io.hpp"
 #include "shoal/algo/lane/columns.hpp"
 #include "shoal/algo/lane/eigh.hpp"
@@ -15,24 +15,11 @@ namespace {
 
 using R = NumberFor<ElementType::SHOAL_TYPE>;
 
-/// Beyond these sizes the general kernels are as quick.
+/// Beyond this size the general kernel is as quick.
 constexpr int eigh_limit = 3;
-constexpr int solve_limit = 8;
 
 /// Up to this size the steps are so short that it takes two registers at a time to hide their latency.
 constexpr int twin_limit = 4;
-
-[[gnu::noinline]] void set_status(const Operand& statuses, Index b, Status status) {
-  if (statuses.present()) {
-    statuses.at<Status>(b) = status;
-  }
-}
-
-template <class L>
-SHOAL_INLINE void set_statuses(const Operand& statuses, Index begin, algo::Outcome<L> outcome) {
-  finish_members(statuses, {begin, L::width}, outcome,
-                 [&](Index b, Status status) { set_status(statuses, b, status); });
-}
 
 template <int N>
 Index run_sized(const EighCall& call, Index begin, Index end) {
@@ -48,10 +35,10 @@ Index run_sized(const EighCall& call, Index begin, Index end) {
     values_output.prefetch(begin);
     if (call.vectors.present()) {
       vectors_output.prefetch(begin);
-      set_statuses(call.status, begin, algo::eigh(a, values));
+      set_statuses(call.status, {begin, L::width}, algo::eigh(a, values));
       vectors_output.store(a.entry, begin);
     } else {
-      set_statuses(call.status, begin, algo::eigvalsh(a, values));
+      set_statuses(call.status, {begin, L::width}, algo::eigvalsh(a, values));
     }
     values_output.store(values, begin);
   }
@@ -78,7 +65,7 @@ Index run_sized(const LinearCall& call, Index begin, Index end) {
       algo::solve_column<N>(f, x);
       return regular;
     };
-    set_statuses(call.status, begin, algo::detail::solve_with(a, x, eliminate));
+    set_statuses(call.status, {begin, L::width}, algo::detail::solve_with(a, x, eliminate));
     solutions.store(x, begin);
   }
   return begin;
@@ -106,7 +93,7 @@ template <>
 Index run_dense<R>(const LinearCall& call, Index begin, Index end) {
   const bool fits = call.operation == Operation::solve && !call.shifted && has_single_column(call) &&
                     is_gapless(call.a) && is_gapless(call.b) && is_gapless(call.x);
-  return fits ? run_up_to<solve_limit>(call, begin, end) : begin;
+  return fits ? run_up_to<cpu_real_linear_fixed_limit>(call, begin, end) : begin;
 }
 
 }  // namespace shoal::detail::SHOAL_ISA

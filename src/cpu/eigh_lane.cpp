@@ -40,11 +40,7 @@ SHOAL_INLINE void for_each_pack(const EighCall& call, Index first, Index end, al
     }
     values_output.store(members);
     vectors_output.store(members);
-    finish_members(call.status, members, outcome, [&](Index b, Status status) {
-      if (call.status.present()) {
-        call.status.at<Status>(b) = status;
-      }
-    });
+    set_statuses(call.status, members, outcome);
   }
 }
 

@@ -121,4 +121,16 @@ SHOAL_INLINE void finish_members(const Operand& status, Members members, algo::O
   }
 }
 
+[[gnu::noinline]] inline void set_status(const Operand& statuses, Index b, Status status) {
+  if (statuses.present()) {
+    statuses.at<Status>(b) = status;
+  }
+}
+
+/// For an algorithm that leaves NaN in the results of failed members itself.
+template <algo::Lane L>
+SHOAL_INLINE void set_statuses(const Operand& statuses, Members members, algo::Outcome<L> outcome) {
+  finish_members(statuses, members, outcome, [&](Index b, Status status) { set_status(statuses, b, status); });
+}
+
 }  // namespace shoal::detail::SHOAL_ISA

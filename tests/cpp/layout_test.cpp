@@ -48,7 +48,7 @@ TEST_P(Gapless, OperandsGiveTheBitsOfPaddedOnesEvenForMembersThatFail) {
   for_each_kind([&](const JobKind& kind) {
     for_each_size([&](ElementType type, Index n) {
       Job job = kind.make({type, 133, n});  // Two threads have two of the widest packs each, and there is a rest.
-      const bool single = type == ElementType::float32 || type == ElementType::complex64;
+      const bool single = is_single(type);
       const auto scaled = [](double size) {
         return [=](Index i, Index j) { return size / static_cast<double>(1 + i + j); };
       };

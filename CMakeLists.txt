@@ -55,9 +55,10 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(LAPACK REQUIRED)
 
 add_library(shoal SHARED
-  src/core/backend.cpp src/core/context.cpp src/core/eigh.cpp src/core/executor.cpp src/core/host_copy.cpp
-  src/core/info.cpp src/core/linear.cpp src/core/matmul.cpp src/core/operand.cpp src/core/overlap.cpp
-  src/core/plan.cpp src/core/platform.cpp src/core/routing.cpp src/core/signature.cpp src/core/validate.cpp
+  src/core/backend.cpp src/core/context.cpp src/core/eig.cpp src/core/eigh.cpp src/core/executor.cpp
+  src/core/host_copy.cpp src/core/info.cpp src/core/linear.cpp src/core/matmul.cpp src/core/operand.cpp
+  src/core/overlap.cpp src/core/plan.cpp src/core/platform.cpp src/core/routing.cpp src/core/signature.cpp
+  src/core/validate.cpp
   bindings/c/common.cpp bindings/c/context.cpp bindings/c/operations.cpp bindings/c/views.cpp)
 add_library(shoal::shoal ALIAS shoal)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -14,5 +14,6 @@ if(SHOAL_CUDA)
 endif()
 
 if(SHOAL_TESTS)
-  add_test(NAME benchmark-checks-its-answers COMMAND shoal-bench cpu-eigh-3 cpu-eigh-5 cpu-solve-4 --all-types --batch 100)
+  add_test(NAME benchmark-checks-its-answers COMMAND
+    shoal-bench cpu-eigh-3 cpu-eigh-5 cpu-eigvals-8 cpu-eig-4 cpu-solve-4 --all-types --batch 100)
 endif()

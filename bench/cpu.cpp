@@ -16,12 +16,18 @@ using Heev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, int*
 using Syevd = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Size, int*, Length, Length);
 using Heevd = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, int*, Size, int*, Length, Length);
 using Gesv = void(Size, Size, void*, Size, int*, void*, Size, int*);
+using RealGeev = void(Text, Text, Size, void*, Size, void*, void*, void*, Size, void*, Size, void*, Size, int*, Length,
+                      Length);
+using ComplexGeev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, void*, Size, void*, int*,
+                         Length, Length);
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 Syev ssyev_, dsyev_;
 Heev cheev_, zheev_;
 Syevd ssyevd_, dsyevd_;
 Heevd cheevd_, zheevd_;
+RealGeev sgeev_, dgeev_;
+ComplexGeev cgeev_, zgeev_;
 Gesv sgesv_, dgesv_, cgesv_, zgesv_;
 // NOLINTEND(readability-identifier-naming)
 [[gnu::weak]] void openblas_set_num_threads(int threads);
@@ -52,6 +58,29 @@ class Lapack {
                                                  1, 1);
     } else {
       (test::is_single(type_) ? ssyev_ : dsyev_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, &info_, 1, 1);
+    }
+  }
+
+  /// The vectors stay in the workspace, in LAPACK's packed form.
+  template <bool Vectors>
+  void geev(void* a, void* w) {
+    const char* const job = Vectors ? "V" : "N";
+    void* const v = work_.data() + size_ - n_ * n_;
+    const int room = size_ - n_ * n_;
+    const auto from_parts = [&]<class R>(RealGeev* routine, std::complex<R>* values) {
+      auto* const parts = reinterpret_cast<R*>(reals_.data());
+      routine("N", job, &n_, a, &n_, parts, parts + n_, v, &n_, v, &n_, work_.data(), &room, &info_, 1, 1);
+      for (int j = 0; j < n_; ++j) {
+        values[j] = {parts[j], parts[n_ + j]};
+      }
+    };
+    if (detail::is_complex(type_)) {
+      (test::is_single(type_) ? cgeev_ : zgeev_)("N", job, &n_, a, &n_, w, v, &n_, v, &n_, work_.data(), &room,
+                                                 reals_.data(), &info_, 1, 1);
+    } else if (test::is_single(type_)) {
+      from_parts(sgeev_, static_cast<std::complex<float>*>(w));
+    } else {
+      from_parts(dgeev_, static_cast<std::complex<double>*>(w));
     }
   }
 
@@ -102,7 +131,6 @@ Row run_on_cpu(const Work& work, int threads) {
     openblas_set_num_threads(1);  // At these sizes its own threads only slow it down.
   }
   const Context context = Context::cpu(threads);
-  const bool eigh = work.task == Task::eigh;
   const test::Job job = job_for(work);
   const test::Run own(Plan(context, job.problem, work.route), job);
   // Every peer overwrites a matrix and a vector.
@@ -110,7 +138,7 @@ Row run_on_cpu(const Work& work, int threads) {
   const PeerMatrices vector(context, job.outputs[0]);
   const auto restore = [&] {
     a.restore(own.inputs[0]);
-    if (!eigh) {
+    if (work.task == Task::solve) {
       vector.restore(own.inputs[1]);
     }
   };
@@ -132,12 +160,19 @@ Row run_on_cpu(const Work& work, int threads) {
                             }
                           })});
   };
-  add_driver(eigh ? "LAPACK evd" : "LAPACK gesv", eigh ? &Lapack::evd : &Lapack::gesv);
-  if (eigh) {
+  EigenSolver solver = nullptr;
+  if (work.task == Task::eigh) {
+    add_driver("LAPACK evd", &Lapack::evd);
     add_driver("LAPACK ev", &Lapack::ev);
+    solver = eigen_eigh(work.n);
+  } else if (work.is_nonsymmetric()) {
+    add_driver("LAPACK geev", work.task == Task::eig ? &Lapack::geev<true> : &Lapack::geev<false>);
+    solver = work.task == Task::eig ? nullptr : eigen_eigvals(work.n);
+  } else {
+    add_driver("LAPACK gesv", &Lapack::gesv);
+    solver = eigen_solve(work.n);
   }
-  if (const EigenSolver solver = eigh ? eigen_eigh(work.n) : eigen_solve(work.n);
-      solver != nullptr && work.type == ElementType::float64) {
+  if (solver != nullptr && work.type == ElementType::float64) {
     contenders.push_back({"Eigen", restore, on_threads([&, solver](int /*thread*/, Index begin, Index end) {
                             solver(reinterpret_cast<double*>(a.member(begin)),
                                    reinterpret_cast<double*>(vector.member(begin)), end - begin);
@@ -155,10 +190,14 @@ Row run_on_cpu(const Work& work, int threads) {
   Row row = start_row(work, job, own, median(contenders[0].nanoseconds));
   row.share_of_copy = median(contenders.back().nanoseconds) / row.shoal.nanoseconds;
   contenders.pop_back();
+  test::Job judged = job;
+  if (work.task == Task::eig) {
+    judged.error = test::eig_job({work.type, 0, work.n}, test::Spectrum::values).error;
+  }
   for (const Contender& peer : std::span(contenders).subspan(1)) {
     peer.prepare();
     peer.run();
-    row.peers.push_back({peer.name, median(peer.nanoseconds), peer_error(job, {vector.download(), a.download()})});
+    row.peers.push_back({peer.name, median(peer.nanoseconds), peer_error(judged, {vector.download(), a.download()})});
   }
   return row;
 }

@@ -10,6 +10,7 @@ using EigenSolver = void (*)(double* matrices, double* vectors, std::int64_t cou
 
 /// Null for a size that is not compiled.
 EigenSolver eigen_eigh(std::int64_t n);
+EigenSolver eigen_eigvals(std::int64_t n);
 EigenSolver eigen_solve(std::int64_t n);
 
 }  // namespace shoal::bench

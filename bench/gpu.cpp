@@ -1,5 +1,7 @@
 #include "gpu.hpp"
 
+#include <omp.h>
+
 namespace shoal::bench {
 namespace {
 
@@ -56,6 +58,18 @@ Row run_on_gpu(const Work& work) {
   const double copy_time = least_bytes(job) * copy_nanoseconds();
   if (work.task == Task::eigh) {
     row.peers = eigh_peers(job, own);
+  } else if (work.task == Task::geigh) {
+    const test::Job standard = test::eigh_job({work.type, work.batch, work.n}, true);
+    const test::Run run(Plan(Context::cuda(), standard.problem, work.route), standard);
+    row.peers = {start_row(work, standard, run, gpu_nanoseconds(work.batch, [] {}, [&] { run.start(); })).shoal};
+    row.peers[0].name = "eigh";
+  } else if (work.is_nonsymmetric()) {
+    // The host gets the start of the batch: enough to keep its cores busy for some tens of milliseconds.
+    Work on_host = work;
+    const int cores = omp_get_max_threads();
+    on_host.batch = std::min(work.batch, cores * std::max<Index>((1 << 21) / (work.n * work.n * work.n + 500), 2));
+    on_host.route = "lapack";
+    row.peers = {run_on_cpu(on_host, cores).peers.front()};
   } else if (work.task == Task::matmul) {
     row.peers = {{"copy", copy_time, 0}};
   } else if (work.task == Task::fields) {

@@ -12,13 +12,16 @@ namespace {
 
 constexpr const char* usage =
     R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--route NAME] [--json FILE]
+                   [--matrices FILE]
 
-An ID is eigh-N, solve-N, inv-N, chol-N, matmul-N or fields-N on the GPU, or cpu-eigh-N or cpu-solve-N, for any size N.
-Without -N it stands for the sizes that have a target, and "gpu" and "cpu" stand for all those rows.
+An ID is eigh-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N or fields-N on the GPU, or cpu-eigh-N,
+cpu-eigvals-N, cpu-eig-N or cpu-solve-N, for any size N. Without -N it stands for its usual sizes, and "gpu" and "cpu"
+stand for all those rows. --matrices takes A from raw row-major numbers, repeated to fill the batch.
 The default is both, or "cpu" where there is no GPU. Exit 1 means that an answer was wrong.
 )";
 
-constexpr std::array<std::string_view, 6> task_names{"eigh", "solve", "inv", "chol", "matmul", "fields"};
+constexpr std::array<std::string_view, 9> task_names{"eigh",   "solve", "inv",     "chol", "matmul",
+                                                     "fields", "geigh", "eigvals", "eig"};
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -39,6 +42,15 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::eigh, 8, 15, 40},
     {true, Task::eigh, 16, 3, 12},
     {true, Task::eigh, 32, 3, 10},
+    {true, Task::geigh, 8, 0.65, 0.85},
+    {true, Task::geigh, 24, 0.65, 0.85},
+    {true, Task::geigh, 64, 0.65, 0.85},
+    {true, Task::eigvals, 10, 30, 150},
+    {true, Task::eigvals, 22, 15, 60},
+    {true, Task::eigvals, 54, 8, 30},
+    {true, Task::eig, 10},
+    {true, Task::eig, 22},
+    {true, Task::eig, 54},
     {true, Task::solve, 3, 25, 42},
     {true, Task::solve, 10, 7, 14},
     {true, Task::solve, 22, 4, 12},
@@ -60,6 +72,10 @@ constexpr auto targets = std::to_array<Target>({
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
     {false, Task::eigh, 32, 2.5, 6},
+    {false, Task::eigvals, 8, 3, 8},
+    {false, Task::eigvals, 16, 2.5, 6},
+    {false, Task::eig, 8},
+    {false, Task::eig, 16},
     {false, Task::solve, 4, 8, 16},
     {false, Task::solve, 8, 8, 16},
     {false, Task::solve, 16, 4, 8},
@@ -72,6 +88,7 @@ struct Options {
   int threads = 1;
   std::string route;
   std::string json;
+  std::string matrices;
 };
 
 /// On the GPU, enough to fill it and to exceed its cache. On the CPU, 2 MB of doubles, which fits in the last-level
@@ -80,7 +97,11 @@ Index default_batch(const Target& row) {
   if (!row.gpu) {
     return std::max<Index>((Index{1} << 18) / (row.n * row.n) / 64, 1) * 64;
   }
-  if (row.task != Task::eigh) {
+  if (row.task == Task::eigvals || row.task == Task::eig) {
+    return std::clamp<Index>(static_cast<Index>(std::bit_floor<std::size_t>((Index{1} << 25) / (row.n * row.n))), 1,
+                             1 << 20);
+  }
+  if (row.task != Task::eigh && row.task != Task::geigh) {
     return static_cast<Index>(std::bit_floor(std::max<std::size_t>((Index{5} << 23) / (row.n * row.n), 1)));
   }
   if (row.n <= 8) {
@@ -124,6 +145,8 @@ Options parse(const std::vector<std::string>& arguments, bool has_gpu) {
       options.threads = positive(word, arguments[++i]);
     } else if (word == "--route" && has_value) {
       options.route = arguments[++i];
+    } else if (word == "--matrices" && has_value) {
+      options.matrices = arguments[++i];
     } else if (word == "--json" && has_value) {
       options.json = arguments[++i];
     } else {
@@ -160,11 +183,13 @@ int run(const std::vector<std::string>& arguments) {
     using enum ElementType;
     const Index batch = options.batch > 0 ? options.batch : default_batch(row);
     for (const ElementType type : {float32, float64, complex64, complex128}) {
-      const bool standard = type == float64 || (row.gpu && row.task == Task::eigh && type == float32);
+      const bool standard =
+          type == float64 || (row.gpu && (row.task == Task::eigh || row.task == Task::geigh) && type == float32);
       if (standard || options.all_types) {
-        const Target aim = standard && options.batch == 0 ? row : Target{};
+        const Target aim = standard && options.batch == 0 && options.matrices.empty() ? row : Target{};
         print_row(rows.emplace_back(measure(
-            {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route}, options.threads)));
+            {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route, options.matrices},
+            options.threads)));
       }
     }
   }

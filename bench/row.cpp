@@ -1,7 +1,9 @@
 #include "row.hpp"
 
 #include <cmath>
+#include <fstream>
 
+#include "core/call.hpp"
 #include "support/judge.hpp"
 
 namespace shoal::bench {
@@ -30,13 +32,17 @@ void make_leads_positive(test::Data& vectors, Index b) {
   }
 }
 
-}  // namespace
-
-test::Job job_for(const Work& work) {
+test::Job random_job(const Work& work) {
   const test::Size size{work.type, work.batch, work.n};
   switch (work.task) {
     case Task::eigh:
       return test::eigh_job(size, true);
+    case Task::geigh:
+      return test::pencil_job(size, true);
+    case Task::eigvals:
+      return test::eig_job(size, test::Spectrum::values);
+    case Task::eig:
+      return test::eig_job(size, test::Spectrum::pairs);
     case Task::inv:
       return test::inv_job(size);
     case Task::chol:
@@ -48,6 +54,26 @@ test::Job job_for(const Work& work) {
   }
 }
 
+}  // namespace
+
+test::Job job_for(const Work& work) {
+  test::Job job = random_job(work);
+  if (work.matrices.empty()) {
+    return job;
+  }
+  test::Data& a = job.inputs[0];
+  std::ifstream file(work.matrices, std::ios::binary);
+  const Index bytes = file.read(reinterpret_cast<char*>(a.member(0)), a.count() * a.member_bytes()).gcount();
+  if (bytes == 0 || bytes % a.member_bytes() != 0) {
+    throw std::invalid_argument(work.matrices + " gave " + std::to_string(bytes) + " bytes, expected matrices of " +
+                                std::to_string(a.member_bytes()));
+  }
+  for (Index b = bytes / a.member_bytes(); b < a.count(); ++b) {
+    std::copy_n(a.member(b) - bytes, a.member_bytes(), a.member(b));
+  }
+  return job;
+}
+
 double least_bytes(const test::Job& job) {
   const auto n = static_cast<double>(job.problem.n);
   double bytes = 0;
@@ -55,7 +81,7 @@ double least_bytes(const test::Job& job) {
     for (const test::Data& data : *all) {
       const bool triangle =
           data.type() != ElementType::int32 && (job.problem.operation == Operation::cholesky ||
-                                                (job.problem.operation == Operation::eigh && all == &job.inputs));
+                                                (detail::is_eigh(job.problem.operation) && all == &job.inputs));
       bytes += static_cast<double>(data.member_bytes()) * (triangle ? (n + 1) / (2 * n) : 1);
     }
   }

@@ -10,7 +10,7 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields };
+enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig };
 
 struct Work {
   std::string id;
@@ -22,6 +22,9 @@ struct Work {
   double bar;  ///< The least speed-up that is acceptable; 0 if none is set.
   double goal;
   std::string route;
+  std::string matrices;  ///< A file that takes the place of the random A, or empty.
+
+  [[nodiscard]] bool is_nonsymmetric() const { return task == Task::eigvals || task == Task::eig; }
 };
 
 struct Timing {

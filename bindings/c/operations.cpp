@@ -43,10 +43,27 @@ Coefficient coefficient_of(const shoal_complex* common, const shoal_view* each, 
   return each != nullptr ? Coefficient(view_of(each, name)) : number_of(common, otherwise);
 }
 
+std::optional<Subset> subset_of(const auto& options) {
+  return options.has_subset != 0 ? std::optional(Subset{options.subset_begin, options.subset_end}) : std::nullopt;
+}
+
 EighOptions options_of(const shoal_eigh_options* given) {
   const shoal_eigh_options options = or_zeros(given);
-  return {triangle_of(options.triangle),
-          options.has_subset != 0 ? std::optional(Subset{options.subset_begin, options.subset_end}) : std::nullopt};
+  return {triangle_of(options.triangle), subset_of(options)};
+}
+
+GeneralizedOptions options_of(const shoal_generalized_options* given) {
+  const shoal_generalized_options options = or_zeros(given);
+  return {triangle_of(options.triangle), subset_of(options), options.factored != 0};
+}
+
+EigOptions options_of(const shoal_eig_options* given) { return {or_zeros(given).skip_balancing == 0}; }
+
+EigvalsOptions options_of(const shoal_eigvals_options* given) {
+  const auto [skip_balancing, imaginary] = or_zeros(given);
+  require(SHOAL_IMAGINARY_KEEP <= imaginary && imaginary <= SHOAL_IMAGINARY_ERROR, "imaginary_parts is ", imaginary,
+          ", expected one from SHOAL_IMAGINARY_KEEP to SHOAL_IMAGINARY_ERROR");
+  return {skip_balancing == 0, static_cast<Imaginary>(imaginary)};
 }
 
 }  // namespace
@@ -63,6 +80,56 @@ shoal_error shoal_eigvalsh(const shoal_context* context, const shoal_view* a, co
                            const shoal_view* status, const shoal_eigh_options* options) {
   return run(context, [&](const Launch& launch) {
     eigvalsh(launch, view_of(a, "a"), view_of(values, "values"), view_of(status, "status"), options_of(options));
+  });
+}
+
+shoal_error shoal_generalized_eigh(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                   const shoal_view* values, const shoal_view* vectors, const shoal_view* status,
+                                   const shoal_generalized_options* options) {
+  return run(context, [&](const Launch& launch) {
+    generalized_eigh(launch, view_of(a, "a"), view_of(b, "b"), view_of(values, "values"), view_of(vectors, "vectors"),
+                     view_of(status, "status"), options_of(options));
+  });
+}
+
+shoal_error shoal_generalized_eigvalsh(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                       const shoal_view* values, const shoal_view* status,
+                                       const shoal_generalized_options* options) {
+  return run(context, [&](const Launch& launch) {
+    generalized_eigvalsh(launch, view_of(a, "a"), view_of(b, "b"), view_of(values, "values"), view_of(status, "status"),
+                         options_of(options));
+  });
+}
+
+shoal_error shoal_eig(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                      const shoal_view* vectors, const shoal_view* status, const shoal_eig_options* options) {
+  return run(context, [&](const Launch& launch) {
+    eig(launch, view_of(a, "a"), view_of(values, "values"), view_of(vectors, "vectors"), view_of(status, "status"),
+        options_of(options));
+  });
+}
+
+shoal_error shoal_eigvals(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                          const shoal_view* status, const shoal_eigvals_options* options) {
+  return run(context, [&](const Launch& launch) {
+    eigvals(launch, view_of(a, "a"), view_of(values, "values"), view_of(status, "status"), options_of(options));
+  });
+}
+
+shoal_error shoal_eigvals_split(const shoal_context* context, const shoal_view* a, const shoal_view* real_parts,
+                                const shoal_view* imaginary_parts, const shoal_view* status,
+                                const shoal_eig_options* options) {
+  return run(context, [&](const Launch& launch) {
+    eigvals_split(launch, view_of(a, "a"), view_of(real_parts, "real_parts"),
+                  view_of(imaginary_parts, "imaginary_parts"), view_of(status, "status"), options_of(options));
+  });
+}
+
+shoal_error shoal_spectral_abscissa(const shoal_context* context, const shoal_view* a, const shoal_view* abscissa,
+                                    const shoal_view* status, const shoal_eig_options* options) {
+  return run(context, [&](const Launch& launch) {
+    spectral_abscissa(launch, view_of(a, "a"), view_of(abscissa, "abscissa"), view_of(status, "status"),
+                      options_of(options));
   });
 }
 

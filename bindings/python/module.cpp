@@ -51,6 +51,28 @@ void define_operations(nb::module_& module) {
   define("eigvalsh", [](L launch, V a, V values, V status, bool upper, Index begin, Index end) {
     eigvalsh(launch, a.output(), values.output(), status.output(), {triangle_of(upper), Subset{begin, end}});
   });
+  define("generalized_eigh",
+         [](L launch, V a, V b, V values, V vectors, V status, bool upper, Index begin, Index end, bool factored) {
+           generalized_eigh(launch, a.output(), b.output(), values.output(), vectors.output(), status.output(),
+                            {triangle_of(upper), Subset{begin, end}, factored});
+         });
+  define("generalized_eigvalsh",
+         [](L launch, V a, V b, V values, V status, bool upper, Index begin, Index end, bool factored) {
+           generalized_eigvalsh(launch, a.output(), b.output(), values.output(), status.output(),
+                                {triangle_of(upper), Subset{begin, end}, factored});
+         });
+  define("eig", [](L launch, V a, V values, V vectors, V status, bool balance) {
+    eig(launch, a.output(), values.output(), vectors.output(), status.output(), {balance});
+  });
+  define("eigvals", [](L launch, V a, V values, V status, bool balance, Imaginary imaginary) {
+    eigvals(launch, a.output(), values.output(), status.output(), {balance, imaginary});
+  });
+  define("eigvals_split", [](L launch, V a, V real, V imaginary, V status, bool balance) {
+    eigvals_split(launch, a.output(), real.output(), imaginary.output(), status.output(), {balance});
+  });
+  define("spectral_abscissa", [](L launch, V a, V abscissa, V status, bool balance) {
+    spectral_abscissa(launch, a.output(), abscissa.output(), status.output(), {balance});
+  });
   define("solve", [](L launch, V a, V b, V x, V status, std::variant<const ArrayView*, Number> scale,
                      std::variant<const ArrayView*, Number> shift) {
     solve(launch, a.output(), b.output(), x.output(), status.output(), {coefficient_of(scale), coefficient_of(shift)});
@@ -128,6 +150,11 @@ void define(nb::module_& module) {
       .value("transpose", Transform::transpose)
       .value("adjoint", Transform::adjoint)
       .value("conjugate", Transform::conjugate);
+
+  nb::enum_<Imaginary>(module, "Imaginary")
+      .value("keep", Imaginary::keep)
+      .value("discard", Imaginary::discard)
+      .value("error", Imaginary::error);
 
   nb::class_<ArrayView>(module, "View")
       .def(nb::init<std::string, NdArray, int, const Shape&>(), "name"_a, "array"_a.noconvert(), "item_rank"_a,

@@ -29,4 +29,18 @@ SHOAL_API void eigh(const Launch& launch, const Input& a, const Output& values, 
 SHOAL_API void eigvalsh(const Launch& launch, const Input& a, const Output& values, const Output& status,
                         const EighOptions& options = {});
 
+struct GeneralizedOptions {
+  Triangle triangle = Triangle::lower;  ///< Of both `a` and `b`.
+  std::optional<Subset> subset = std::nullopt;
+  bool factored = false;  ///< `b` holds what `cholesky` made of B in that triangle.
+};
+
+/// A V = B V diag(w) with V^H B V = I, for a positive definite B, which is read like A and not changed either.
+/// A member is `not_positive_definite` if B is not, and `singular` if its results are out of range.
+SHOAL_API void generalized_eigh(const Launch& launch, const Input& a, const Input& b, const Output& values,
+                                const Output& vectors, const Output& status, const GeneralizedOptions& options = {});
+
+SHOAL_API void generalized_eigvalsh(const Launch& launch, const Input& a, const Input& b, const Output& values,
+                                    const Output& status, const GeneralizedOptions& options = {});
+
 }  // namespace shoal

@@ -25,6 +25,11 @@ enum class Operation {
   solve_triangular,
   matmul,
   copy,
+  generalized_eigh,
+  generalized_eigvalsh,
+  eig,
+  eigvals,
+  spectral_abscissa,
 };
 
 /// Sizes that an operation does not have are zero.

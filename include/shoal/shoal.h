@@ -109,7 +109,12 @@ enum {
   SHOAL_CHO_SOLVE = 9,
   SHOAL_SOLVE_TRIANGULAR = 10,
   SHOAL_MATMUL = 11,
-  SHOAL_COPY = 12
+  SHOAL_COPY = 12,
+  SHOAL_GENERALIZED_EIGH = 13,
+  SHOAL_GENERALIZED_EIGVALSH = 14,
+  SHOAL_EIG = 15,
+  SHOAL_EIGVALS = 16,
+  SHOAL_SPECTRAL_ABSCISSA = 17
 };
 
 typedef struct shoal_problem {
@@ -148,6 +153,45 @@ SHOAL_API shoal_error shoal_eigh(const shoal_context* context, const shoal_view*
                                  const shoal_eigh_options* options);
 SHOAL_API shoal_error shoal_eigvalsh(const shoal_context* context, const shoal_view* a, const shoal_view* values,
                                      const shoal_view* status, const shoal_eigh_options* options);
+
+typedef struct shoal_generalized_options {
+  shoal_triangle triangle;
+  int32_t has_subset;
+  int64_t subset_begin, subset_end;
+  int32_t factored;
+} shoal_generalized_options;
+
+SHOAL_API shoal_error shoal_generalized_eigh(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                             const shoal_view* values, const shoal_view* vectors,
+                                             const shoal_view* status, const shoal_generalized_options* options);
+SHOAL_API shoal_error shoal_generalized_eigvalsh(const shoal_context* context, const shoal_view* a, const shoal_view* b,
+                                                 const shoal_view* values, const shoal_view* status,
+                                                 const shoal_generalized_options* options);
+
+/* eig.hpp */
+
+typedef int32_t shoal_imaginary;
+enum { SHOAL_IMAGINARY_KEEP = 0, SHOAL_IMAGINARY_DISCARD = 1, SHOAL_IMAGINARY_ERROR = 2 };
+
+typedef struct shoal_eig_options {
+  int32_t skip_balancing;
+} shoal_eig_options;
+
+typedef struct shoal_eigvals_options {
+  int32_t skip_balancing;
+  shoal_imaginary imaginary_parts;
+} shoal_eigvals_options;
+
+SHOAL_API shoal_error shoal_eig(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                                const shoal_view* vectors, const shoal_view* status, const shoal_eig_options* options);
+SHOAL_API shoal_error shoal_eigvals(const shoal_context* context, const shoal_view* a, const shoal_view* values,
+                                    const shoal_view* status, const shoal_eigvals_options* options);
+SHOAL_API shoal_error shoal_eigvals_split(const shoal_context* context, const shoal_view* a,
+                                          const shoal_view* real_parts, const shoal_view* imaginary_parts,
+                                          const shoal_view* status, const shoal_eig_options* options);
+SHOAL_API shoal_error shoal_spectral_abscissa(const shoal_context* context, const shoal_view* a,
+                                              const shoal_view* abscissa, const shoal_view* status,
+                                              const shoal_eig_options* options);
 
 /* solve.hpp */
 

@@ -3,6 +3,7 @@
 
 #include "shoal/cholesky.hpp"
 #include "shoal/context.hpp"
+#include "shoal/eig.hpp"
 #include "shoal/eigh.hpp"
 #include "shoal/error.hpp"
 #include "shoal/field.hpp"

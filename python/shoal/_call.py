@@ -13,6 +13,7 @@ from shoal._frameworks import Array, is_array
 from shoal._status import failure
 
 REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
+COMPLEX_TYPES = {"float32": "complex64", "float64": "complex128", "complex64": "complex64", "complex128": "complex128"}
 
 
 def computing_type(name: str, type_name: str) -> str:
@@ -110,6 +111,7 @@ class Call:
                 argument.convert(wanted)
         self._type_name = framework.type_name(leading.arrays[0])  # JAX may have no 64-bit types.
         self.real_type = REAL_TYPES[self._type_name]
+        self.complex_type = COMPLEX_TYPES[self._type_name]
 
     def _check_place(self, argument: Argument) -> None:
         like = f"like {self._leading.name}"

@@ -14,6 +14,11 @@ class Transform(enum.Enum):
     adjoint = 2
     conjugate = 3
 
+class Imaginary(enum.Enum):
+    keep = 0
+    discard = 1
+    error = 2
+
 class View:
     @overload
     def __init__(self, name: str, array: object, item_rank: int, batch_shape: Sequence[int], /) -> None: ...
@@ -63,6 +68,26 @@ def eigh(
     launch: Launch, a: View, values: View, vectors: View, status: View, upper: bool, begin: int, end: int, /
 ) -> None: ...
 def eigvalsh(launch: Launch, a: View, values: View, status: View, upper: bool, begin: int, end: int, /) -> None: ...
+def generalized_eigh(
+    launch: Launch,
+    a: View,
+    b: View,
+    values: View,
+    vectors: View,
+    status: View,
+    upper: bool,
+    begin: int,
+    end: int,
+    factored: bool,
+    /,
+) -> None: ...
+def generalized_eigvalsh(
+    launch: Launch, a: View, b: View, values: View, status: View, upper: bool, begin: int, end: int, factored: bool, /
+) -> None: ...
+def eig(launch: Launch, a: View, values: View, vectors: View, status: View, balance: bool, /) -> None: ...
+def eigvals(launch: Launch, a: View, values: View, status: View, balance: bool, imaginary: Imaginary, /) -> None: ...
+def eigvals_split(launch: Launch, a: View, real: View, imaginary: View, status: View, balance: bool, /) -> None: ...
+def spectral_abscissa(launch: Launch, a: View, abscissa: View, status: View, balance: bool, /) -> None: ...
 def solve(
     launch: Launch, a: View, b: View, x: View, status: View, scale: View | complex, shift: View | complex, /
 ) -> None: ...

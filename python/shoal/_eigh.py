@@ -1,11 +1,11 @@
-"""The Hermitian eigenproblem."""
+"""The Hermitian eigenproblem, standard and generalized."""
 
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, overload
 
 from shoal import _core
-from shoal._arguments import square
+from shoal._arguments import Argument, square
 from shoal._call import Call, output_pair
 from shoal._frameworks import Array
 
@@ -36,11 +36,25 @@ def checked_subset(subset: Sequence[int] | None, n: int) -> tuple[int, int]:
     return begin, end
 
 
+def _matrices(a: Array, b: Array | None, b_factor: Array | None) -> list[Argument]:
+    """A, and then B or its factor if there is one."""
+    if b is not None and b_factor is not None:
+        raise ValueError("both b and b_factor are given, expected at most one")
+    given = (("a", a), ("b", b), ("b_factor", b_factor))
+    matrices = [square(name, value) for name, value in given if name == "a" or value is not None]
+    if matrices[-1].item_shape != matrices[0].item_shape:
+        n = matrices[0].item_shape[0]
+        raise ValueError(f"{matrices[-1].name} has shape {matrices[-1].shape}, expected (..., {n}, {n}) to go with a")
+    return matrices
+
+
 @overload
 def eigh(
     a: Array,
     UPLO: str = ...,
     *,
+    b: Array | None = ...,
+    b_factor: Array | None = ...,
     subset: Sequence[int] | None = ...,
     device: str | None = ...,
     out: Sequence[Array | None] | None = ...,
@@ -52,6 +66,8 @@ def eigh(
     a: Array,
     UPLO: str = ...,
     *,
+    b: Array | None = ...,
+    b_factor: Array | None = ...,
     subset: Sequence[int] | None = ...,
     device: str | None = ...,
     out: Sequence[Array | None] | None = ...,
@@ -62,6 +78,8 @@ def eigh(
     a: Array,
     UPLO: str = "L",
     *,
+    b: Array | None = None,
+    b_factor: Array | None = None,
     subset: Sequence[int] | None = None,
     device: str | None = None,
     out: Sequence[Array | None] | None = None,
@@ -75,6 +93,8 @@ def eigh(
     Args:
         a: `[..., n, n]`, with any strides, or a field. The results are of the same framework, on the same device.
         UPLO: The triangle that is read, "L" or "U". Imaginary parts of the diagonal are ignored.
+        b: Positive definite matrices, read like `a`, for the generalized problem `a x = w b x` with `x^H b x = 1`.
+        b_factor: In place of `b`, its `cholesky` factor in the triangle `UPLO`: to use one `b` many times.
         subset: `(begin, end)` keeps that half-open range of the eigenvalues, counted in ascending order.
         device: None computes where `a` is. "cuda" or "cuda:1" streams host data through that GPU.
         out: `(eigenvalues, eigenvectors)` to write into; either may be None.
@@ -86,22 +106,17 @@ def eigh(
         LinAlgError: A matrix failed, or `a` is not square.
     """
     given_values, given_vectors = output_pair(out, "eigenvalues, eigenvectors")
-    matrix = square("a", a)
-    call = Call(device, route, matrix)
-    n = matrix.item_shape[0]
+    matrices = _matrices(a, b, b_factor)
+    call = Call(device, route, *matrices)
+    n = matrices[0].item_shape[0]
     begin, end = checked_subset(subset, n)
     values = call.output("out[0]", (end - begin,), given_values, call.real_type)
     vectors = call.output("out[1]", (n, end - begin), given_vectors)
-    _core.eigh(
-        call.launch,
-        call.view(matrix),
-        call.view(values),
-        call.view(vectors),
-        call.status_view(),
-        _is_upper(UPLO),
-        begin,
-        end,
-    )
+    rest = (call.view(values), call.view(vectors), call.status_view(), _is_upper(UPLO), begin, end)
+    if len(matrices) == 1:
+        _core.eigh(call.launch, call.view(matrices[0]), *rest)
+    else:
+        _core.generalized_eigh(call.launch, call.view(matrices[0]), call.view(matrices[1]), *rest, b is None)
     return call.finish(EighResult(values.value, vectors.value), return_status)
 
 
@@ -109,6 +124,8 @@ def eigvalsh(
     a: Array,
     UPLO: str = "L",
     *,
+    b: Array | None = None,
+    b_factor: Array | None = None,
     subset: Sequence[int] | None = None,
     device: str | None = None,
     out: Array | None = None,
@@ -116,9 +133,13 @@ def eigvalsh(
     route: str | None = None,
 ) -> Array:
     """The eigenvalues of `eigh` alone, which takes less time. `out` is one array."""
-    matrix = square("a", a)
-    call = Call(device, route, matrix)
-    begin, end = checked_subset(subset, matrix.item_shape[0])
+    matrices = _matrices(a, b, b_factor)
+    call = Call(device, route, *matrices)
+    begin, end = checked_subset(subset, matrices[0].item_shape[0])
     values = call.output("out", (end - begin,), out, call.real_type)
-    _core.eigvalsh(call.launch, call.view(matrix), call.view(values), call.status_view(), _is_upper(UPLO), begin, end)
+    rest = (call.view(values), call.status_view(), _is_upper(UPLO), begin, end)
+    if len(matrices) == 1:
+        _core.eigvalsh(call.launch, call.view(matrices[0]), *rest)
+    else:
+        _core.generalized_eigvalsh(call.launch, call.view(matrices[0]), call.view(matrices[1]), *rest, b is None)
     return call.finish(values.value, return_status)

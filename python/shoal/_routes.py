@@ -24,19 +24,27 @@ _FUNCTIONS = (
     "cho_solve",
     "solve_triangular",
     "matmul",
+    "copy",
+    "generalized_eigh",
+    "generalized_eigvalsh",
+    "eig",
+    "eigvals",
+    "spectral_abscissa",
 )
 
 
 def route_for(function: str, shape: Sequence[int], dtype: DTypeLike, *, columns: int = 1, device: str = "cpu") -> str:
     """The name of the kernel that a function, such as "eigh", chooses for an `a` of this shape and type.
 
-    `columns` are those of `b`, if there is one. Pass the name as `route` to solve a batch in pieces by the same kernel
-    as the whole. Names may change between releases.
+    `columns` are those of the right-hand sides, if there are any. `eigh` with `b` is "generalized_eigh". Pass the name
+    as `route` to solve a batch in pieces by the same kernel as the whole. Names may change between releases.
     """
     if function not in _FUNCTIONS:
         raise ValueError(f"function is {function!r}, expected one of {', '.join(_FUNCTIONS)}")
     if function == "matmul" and len(shape) >= 2:
         sizes = (shape[-2], columns, shape[-1])
+    elif function == "copy" and len(shape) >= 2:
+        sizes = (shape[-2], shape[-1], 0)
     else:
         sizes = (split_square("a", tuple(shape))[1], columns if "solve" in function else 0, 0)
     element_type = _core.ElementType[computing_type("a", np.dtype(dtype).name)]

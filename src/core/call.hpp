@@ -14,15 +14,32 @@ namespace shoal::detail {
 
 /// Always from the lower triangle.
 struct EighCall {
-  Operand a;
-  Operand values;
-  Operand vectors;
-  Operand status;
+  Operand a = {};
+  Operand b = {};  ///< Present in a generalized problem.
+  Operand values = {};
+  Operand vectors = {};
+  Operand status = {};
   Index first = 0;  ///< The eigenvalue that goes to the first entry of `values`.
   /// The upper triangle of A is the lower one of A^T = conj(A), whose eigenvectors are the conjugates of A's.
   bool conjugate = false;
+  bool factored = false;  ///< Whether `b` is B's Cholesky factor.
 
-  auto operands() { return std::array{&a, &values, &vectors, &status}; }
+  auto operands() { return std::array{&a, &b, &values, &vectors, &status}; }
+};
+
+/// The nonsymmetric eigenproblem. The eigenvalues go to whichever of their four outputs are present.
+struct EigCall {
+  Operand a = {};
+  Operand values = {};
+  Operand real = {};
+  Operand imaginary = {};
+  Operand abscissa = {};
+  Operand vectors = {};
+  Operand status = {};
+  bool balance = true;
+  bool real_only = false;
+
+  auto operands() { return std::array{&a, &values, &real, &imaginary, &abscissa, &vectors, &status}; }
 };
 
 /// The operations from `solve` to `solve_triangular`. Each makes triangular factors or is given them, and then
@@ -62,7 +79,7 @@ struct ProductCall {
   auto operands() { return std::array{&a, &b, &c}; }
 };
 
-using Call = std::variant<EighCall, LinearCall, ProductCall>;
+using Call = std::variant<EighCall, EigCall, LinearCall, ProductCall>;
 
 /// Calls `f` on each operand that is present.
 template <class F>
@@ -91,8 +108,21 @@ Specific slice(Specific call, Index begin, Index count) {
   return call;
 }
 
-constexpr bool is_eigh(Operation operation) { return operation <= Operation::eigvalsh; }
-constexpr bool is_product(Operation operation) { return operation >= Operation::matmul; }
+inline constexpr Operation last_operation = Operation::spectral_abscissa;
+
+constexpr bool is_generalized(Operation operation) {
+  return operation == Operation::generalized_eigh || operation == Operation::generalized_eigvalsh;
+}
+constexpr bool is_eigh(Operation operation) { return operation <= Operation::eigvalsh || is_generalized(operation); }
+constexpr bool is_eig(Operation operation) {
+  return Operation::eig <= operation && operation <= Operation::spectral_abscissa;
+}
+constexpr bool is_product(Operation operation) {
+  return operation == Operation::matmul || operation == Operation::copy;
+}
+constexpr bool finds_vectors(Operation operation) {
+  return operation == Operation::eigh || operation == Operation::generalized_eigh || operation == Operation::eig;
+}
 
 /// The columns that substitution finds.
 constexpr Index result_columns(const Problem& problem) {
@@ -104,6 +134,9 @@ template <class F>
 auto with_call_type(Operation operation, F f) {
   if (is_eigh(operation)) {
     return f(std::type_identity<EighCall>());
+  }
+  if (is_eig(operation)) {
+    return f(std::type_identity<EigCall>());
   }
   return is_product(operation) ? f(std::type_identity<ProductCall>()) : f(std::type_identity<LinearCall>());
 }

@@ -32,6 +32,10 @@ constexpr ElementType real_type(ElementType type) {
   return type == ElementType::complex128 ? ElementType::float64 : type;
 }
 
+constexpr ElementType complex_type(ElementType type) {
+  return real_type(type) == ElementType::float32 ? ElementType::complex64 : ElementType::complex128;
+}
+
 template <ElementType Type>
 using NumberFor = std::tuple_element_t<static_cast<std::size_t>(Type),
                                        std::tuple<float, double, algo::Complex<float>, algo::Complex<double>>>;

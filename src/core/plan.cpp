@@ -13,7 +13,7 @@ namespace {
 void require_sound(const Problem& problem) {
   using enum Operation;
   const Operation operation = problem.operation;
-  require(eigh <= operation && operation <= copy, "operation is ", static_cast<int>(operation),
+  require(eigh <= operation && operation <= last_operation, "operation is ", static_cast<int>(operation),
           ", expected one of Shoal's");
   require_scalar_type("the problem", problem.type);
   const auto require_size = [&](const char* name, Index size, bool applies) {

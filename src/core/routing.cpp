@@ -16,10 +16,12 @@ using Sizes = std::array<Index, 4>;
 constexpr Sizes all(Index n) { return {n, n, n, n}; }
 constexpr Sizes by_bytes(int (*limit)(Index)) { return {limit(4), limit(8), limit(8), limit(16)}; }
 
-struct Operations {
-  Operation first;
-  Operation last;
-};
+using Operations = bool (*)(Operation);
+
+template <Operation First, Operation Last = First>
+constexpr bool among(Operation operation) {
+  return First <= operation && operation <= Last;
+}
 
 /// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
 /// `preferred` and at least `min_batch` members. A route may have several rows. A product's size is its longest side.
@@ -31,12 +33,14 @@ struct Rule {
   Index min_batch;
 };
 
-constexpr Operations eigh{Operation::eigh, Operation::eigvalsh};
-constexpr Operations eigvalsh{Operation::eigvalsh, Operation::eigvalsh};
-constexpr Operations linear{Operation::solve, Operation::solve_triangular};
-constexpr Operations matmul{Operation::matmul, Operation::matmul};
-constexpr Operations copy{Operation::copy, Operation::copy};
-constexpr Operations products{Operation::matmul, Operation::copy};
+constexpr Operations eigh = is_eigh;
+constexpr Operations standard = among<Operation::eigh, Operation::eigvalsh>;
+constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operation) && !finds_vectors(operation); };
+constexpr Operations eig = is_eig;
+constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
+constexpr Operations matmul = among<Operation::matmul>;
+constexpr Operations copy = among<Operation::copy>;
+constexpr Operations products = is_product;
 
 constexpr Sizes any = all(std::numeric_limits<Index>::max());
 constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_fixed_limit, cpu_lane_fixed_limit,
@@ -56,6 +60,11 @@ constexpr std::array cpu_rules{
     Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
     Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
     Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
+    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       any,              8},
+    Rule{eig,       Route::lapack,          square_limit,              all(256),         0},
+    Rule{eig,       Route::lapack,          square_limit,              all(4096),        4},
+    Rule{eig,       Route::lapack_threaded, square_limit,              any,              0},
     Rule{linear,    Route::cpu_lane_fixed,  linear_fixed_limit,        any,              0},
     Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
     Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
@@ -74,7 +83,13 @@ constexpr std::array gpu_rules{
     Rule{eigh,      Route::cuda_lane,        by_bytes(cuda_eigh_lane_limit),   any,       0},
     Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       0},
     Rule{eigh,      Route::cusolver_batched, all(4096),                        all(1024), 0},
-    Rule{eigh,      Route::cusolver,         all(1 << 20),                     any,       0},
+    Rule{eigh,      Route::cusolver,         square_limit,                     any,       0},
+    Rule{standard,  Route::cusolver,         all(1 << 20),                     any,       0},
+    Rule{eig,       Route::cuda_team,        all(cuda_eig_team_limit),         any,       0},
+    Rule{eig,       Route::lapack,           square_limit,                     all(256),  0},
+    Rule{eig,       Route::lapack,           square_limit,                     all(4096), 4},
+    Rule{eig,       Route::lapack_threaded,  square_limit,                     all(1024), 0},
+    Rule{eig,       Route::cusolver,         square_limit,                     any,       0},
     Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
     Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
     Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
@@ -95,8 +110,7 @@ Index size_of(const Problem& problem) {
 
 /// Negative if the rule is for other operations.
 Index limit_of(const Rule& rule, const Problem& problem) {
-  const bool applies = rule.operations.first <= problem.operation && problem.operation <= rule.operations.last;
-  return applies ? rule.limit.at(static_cast<std::size_t>(problem.type)) : -1;
+  return rule.operations(problem.operation) ? rule.limit.at(static_cast<std::size_t>(problem.type)) : -1;
 }
 
 bool is_possible(const Rule& rule, const Context& context, const Problem& problem) {
@@ -132,9 +146,12 @@ std::string_view name_of(Route route) {
 }
 
 std::string_view name_of(Operation operation) {
-  constexpr std::array<std::string_view, 13> names{
-      "eigh",    "eigvalsh", "solve",     "lu_factor",        "lu_solve", "inv", "det",
-      "slogdet", "cholesky", "cho_solve", "solve_triangular", "matmul",   "copy"};
+  constexpr std::array<std::string_view, 18> names{"eigh",      "eigvalsh",         "solve",
+                                                   "lu_factor", "lu_solve",         "inv",
+                                                   "det",       "slogdet",          "cholesky",
+                                                   "cho_solve", "solve_triangular", "matmul",
+                                                   "copy",      "generalized_eigh", "generalized_eigvalsh",
+                                                   "eig",       "eigvals",          "spectral_abscissa"};
   return names.at(static_cast<std::size_t>(operation));
 }
 

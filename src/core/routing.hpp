@@ -30,13 +30,14 @@ inline constexpr int cpu_lane_fixed_limit = 4;
 inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
 inline constexpr int cuda_eigh_team_limit = 32;
+inline constexpr int cuda_eig_team_limit = 176;
 inline constexpr int cuda_linear_team_limit = 128;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
 constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
 
 constexpr bool has_columns(Operation operation) {
   using enum Operation;
-  return operation == solve || operation == lu_solve || operation >= cho_solve;
+  return operation == solve || operation == lu_solve || (cho_solve <= operation && operation <= copy);
 }
 
 std::string_view name_of(Route route);

@@ -17,6 +17,12 @@ constexpr std::size_t aligned_size(std::size_t bytes) {
   return (bytes + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
 }
 
+/// The first aligned address from `memory` on.
+inline std::byte* aligned(std::byte* memory) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  return memory + (aligned_size(address) - address);
+}
+
 constexpr Index divide_up(Index count, Index divisor) { return count / divisor + (count % divisor != 0 ? 1 : 0); }
 
 /// Parts of the given sizes in bytes, one after another, each starting aligned.

@@ -173,8 +173,7 @@ std::span<std::byte> usable_workspace(const Context& context, std::span<std::byt
   require(given >= with_alignment_slack(needed), "workspace has ", given, " bytes, expected ",
           with_alignment_slack(needed));
   require_reachable(context, "workspace", workspace.data());
-  const auto address = reinterpret_cast<std::uintptr_t>(workspace.data());
-  return workspace.subspan(aligned_size(address) - address, needed);
+  return {aligned(workspace.data()), needed};
 }
 
 void require_usable_memory(const Context& context, Call& call, std::span<std::byte> workspace) {

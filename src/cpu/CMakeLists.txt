@@ -1,6 +1,7 @@
 find_package(xsimd REQUIRED)
 
-target_sources(shoal PRIVATE backend.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp product_blas.cpp)
+target_sources(shoal PRIVATE
+  backend.cpp eig_lapack.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp product_blas.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -32,7 +33,7 @@ endif()
 foreach(set IN LISTS instruction_sets)
   foreach(type IN LISTS shoal_element_types)
     set(kernels shoal_${set}_${type})
-    add_library(${kernels} OBJECT eigh_lane.cpp linear_lane.cpp product_lane.cpp)
+    add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp)
     if(type MATCHES "^float")
       target_sources(${kernels} PRIVATE dense_lane.cpp)
     endif()

@@ -35,7 +35,8 @@ class BatchSplit {
     const auto side = [](Index size) { return static_cast<double>(size) + 3; };
     const Index inner = is_product(problem.operation) ? problem.inner : problem.n;
     const Index columns = is_product(problem.operation) ? problem.columns : std::max(problem.n, problem.columns);
-    return (is_eigh(problem.operation) ? 0x1p18 : 0x1p20) / (side(problem.n) * side(inner) * side(columns));
+    const bool iterates = is_eigh(problem.operation) || is_eig(problem.operation);
+    return (iterates ? 0x1p18 : 0x1p20) / (side(problem.n) * side(inner) * side(columns));
   }
 
   Index piece_;

@@ -4,6 +4,7 @@
 #include "cpu/dense_lane.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
+#include "cpu/pencil_lane.hpp"
 #include "shoal/algo/lane/eigh.hpp"
 
 namespace shoal::detail {
@@ -13,25 +14,35 @@ namespace {
 using S = NumberFor<ElementType::SHOAL_TYPE>;
 using R = algo::LaneOf<S>;
 
-/// Entries of the ports' tables: for the input, the vectors and the values.
-constexpr std::size_t table_size(int n) { return MatrixPort<Pack<R>, S>::table_size(n, 2 * n + 1); }
+/// Entries of the ports' tables: for A, the vectors, B and the values.
+constexpr std::size_t table_size(int n) { return MatrixPort<Pack<R>, S>::table_size(n, 3 * n + 1); }
 
-/// Load, `solve`, store, for each Lane's worth of matrices.
+/// Load, `solve`, store, for each Lane's worth of matrices. `metric` has room for B, in the shape of `a`.
 template <class L, class Rotations, class Solve>
 SHOAL_INLINE void for_each_pack(const EighCall& call, Index first, Index end, algo::SquareRef<Packed<S, L>> a,
-                                L* values, std::uint16_t* tables, Rotations rotations, Solve solve) {
+                                Packed<S, L>* metric, L* values, std::uint16_t* tables, Rotations rotations,
+                                Solve solve) {
   const std::size_t matrix_table = MatrixPort<L, S>::table_size(a.n, a.n);
   const MatrixPort<L, S> input(call.a, a.data, a.pitch, tables);
   const MatrixPort<L, S> vectors_output(call.vectors, a.data + call.first * a.pitch, a.pitch, tables + matrix_table);
-  const MatrixPort<L, R> values_output(call.values, values + call.first, 1, tables + 2 * matrix_table);
+  const MatrixPort<L, R> values_output(call.values, values + call.first, 1, tables + 3 * matrix_table);
+  PencilSteps<L, S> pencil(call, a, metric, tables + 2 * matrix_table);
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     input.load(members);
+    if (call.b.present()) {
+      pencil.reduce(members);
+    }
     const Lines next_input = input.lines(begin + L::width);
     const algo::Outcome<L> outcome =
         call.vectors.present()
             ? solve(Prefetching<Rotations, S>{rotations, next_input, vectors_output.lines(begin)})
             : solve(Prefetching<algo::DiscardedRotations, S>{{}, next_input, values_output.lines(begin)});
+    if (call.b.present()) {
+      pencil.restore(members, values, outcome);
+    } else {
+      set_statuses(call.status, members, outcome);
+    }
     for (int j = 0; algo::is_complex<S> && call.conjugate && j < call.vectors.cols; ++j) {
       for (int i = 0; i < a.n; ++i) {
         auto& entry = a(i, static_cast<int>(call.first) + j);
@@ -40,17 +51,17 @@ SHOAL_INLINE void for_each_pack(const EighCall& call, Index first, Index end, al
     }
     values_output.store(members);
     vectors_output.store(members);
-    set_statuses(call.status, members, outcome);
   }
 }
 
 template <class L, int N>
 void solve_fixed(const EighCall& call, Index begin, Index end, std::byte* /*scratch*/) {
-  begin = run_dense<S>(call, begin, end);
+  begin = call.b.present() ? begin : run_dense<S>(call, begin, end);
   algo::Square<Packed<S, L>, N> a;
+  Packed<S, L> metric[N * N];
   L values[N];
   std::uint16_t tables[table_size(N)];
-  for_each_pack(call, begin, end, a.ref(), values, tables, algo::ImmediateRotations<Packed<S, L>>{a.ref()},
+  for_each_pack(call, begin, end, a.ref(), metric, values, tables, algo::ImmediateRotations<Packed<S, L>>{a.ref()},
                 [&](auto rotations) SHOAL_INLINE_LAMBDA { return algo::eigh(a, values, rotations); });
 }
 
@@ -74,15 +85,16 @@ void solve_any_size(const EighCall& call, Index begin, Index end, std::byte* scr
   L* const couplings = values + n;
   auto* const work = reinterpret_cast<Number*>(couplings + n);
   const algo::SquareRef<Number> a{work + n, n, pitch_for(n)};
-  for_each_pack(call, begin, end, a, values, reinterpret_cast<std::uint16_t*>(&a(0, n)), Rotations(a, log),
+  for_each_pack(call, begin, end, a, &a(0, n), values,
+                reinterpret_cast<std::uint16_t*>(&a(0, call.b.present() ? 2 * n : n)), Rotations(a, log),
                 [&](auto rotations) SHOAL_INLINE_LAMBDA { return algo::eigh(a, values, couplings, work, rotations); });
 }
 
 template <class L>
-LaneKernel<EighCall> any_size_kernel(int n) {
+LaneKernel<EighCall> any_size_kernel(int n, int matrices) {
   using Number = Packed<S, L>;
   const std::size_t bytes = sizeof(typename DeferredRotations<Number>::Log) +
-                            n * (2 * sizeof(L) + (1 + pitch_for(n)) * sizeof(Number)) +
+                            n * (2 * sizeof(L) + (1 + matrices * pitch_for(n)) * sizeof(Number)) +
                             table_size(n) * sizeof(std::uint16_t);
   return {L::width, bytes, solve_any_size<L>};
 }
@@ -96,7 +108,7 @@ LaneKernel<EighCall> lane_kernel<EighCall, InstructionSet::SHOAL_ISA, SHOAL_ISA:
   using namespace SHOAL_ISA;
   using L = Twin<Pack<R>>;
   const auto n = static_cast<int>(problem.n);
-  return fixed_size ? fixed_kernel<L>(n) : any_size_kernel<L>(n);
+  return fixed_size ? fixed_kernel<L>(n) : any_size_kernel<L>(n, is_generalized(problem.operation) ? 2 : 1);
 }
 
 }  // namespace shoal::detail

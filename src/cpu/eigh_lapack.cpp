@@ -1,50 +1,48 @@
 // eigh by LAPACK, a matrix at a time, inside the same screening, scaling and signs as Shoal's own kernels.
-#include <climits>
-
 #include "cpu/member_io.hpp"
 #include "cpu/vendor_solvers.hpp"
 #include "shoal/algo/lane/eigh.hpp"
+#include "shoal/algo/pencil.hpp"
 
 namespace shoal::detail {
 namespace {
 
-/// One thread's scratch: the matrix, its eigenvalues and LAPACK's work arrays. Each starts aligned, because BLAS
+/// One thread's scratch: the matrices, the eigenvalues and LAPACK's work arrays. Each starts aligned, because BLAS
 /// kernels may round differently at another alignment.
 template <algo::Number S>
 class Scratch {
   using R = algo::LaneOf<S>;
 
  public:
-  Scratch(int n, bool vectors) : n_(n) {
+  Scratch(int n, bool vectors, bool generalized) : n_(n), generalized_(generalized) {
     S numbers{};
     R reals = 0;
     S unused_matrix{};
     R unused_values = 0;
     lapack::heevd<S>(vectors, n, &unused_matrix, &unused_values, {&numbers, -1, &reals, -1, &integer_count_, -1});
     // The least that ?heevd accepts leaves its back-transformation unblocked.
-    number_count_ = count_from(algo::real(numbers) + R(64) * (n + 65));
-    real_count_ = count_from(reals);
+    number_count_ = lapack::count_from(algo::real(numbers) + R(64) * (n + 65));
+    real_count_ = lapack::count_from(reals);
   }
 
   [[nodiscard]] std::size_t bytes() const { return layout().bytes(); }
   [[nodiscard]] S* matrix(std::byte* base) const { return layout().template at<S>(base, 0); }
+  [[nodiscard]] S* metric(std::byte* base) const { return layout().template at<S>(base, 5); }
   [[nodiscard]] R* values(std::byte* base) const { return layout().template at<R>(base, 1); }
   [[nodiscard]] lapack::HeevdWork<S> work(std::byte* base) const {
-    const AlignedParts<5> parts = layout();
+    const AlignedParts<6> parts = layout();
     return {parts.at<S>(base, 2), number_count_,          parts.at<R>(base, 3),
             real_count_,          parts.at<int>(base, 4), integer_count_};
   }
 
  private:
-  /// LAPACK reports sizes as floating-point numbers, which in single precision may have been rounded down.
-  static int count_from(double size) { return static_cast<int>(std::min<double>(size * (1 + 0x1p-22) + 1, INT_MAX)); }
-
-  [[nodiscard]] AlignedParts<5> layout() const {
-    return AlignedParts<5>({n_ * n_ * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R),
-                            integer_count_ * sizeof(int)});
+  [[nodiscard]] AlignedParts<6> layout() const {
+    return AlignedParts<6>({n_ * n_ * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R),
+                            integer_count_ * sizeof(int), generalized_ ? n_ * n_ * sizeof(S) : 0});
   }
 
   std::size_t n_;
+  bool generalized_;
   int number_count_ = 0;
   int real_count_ = 0;
   int integer_count_ = 0;
@@ -56,36 +54,76 @@ class LapackEigh {
 
  public:
   explicit LapackEigh(const Problem& problem)
-      : n_(static_cast<int>(problem.n)), vectors_(problem.operation == Operation::eigh), scratch_(n_, vectors_) {}
+      : n_(static_cast<int>(problem.n)),
+        vectors_(finds_vectors(problem.operation)),
+        scratch_(n_, vectors_, is_generalized(problem.operation)) {}
 
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.bytes(); }
 
   void run(const EighCall& call, Index b, std::byte* scratch) const {
     const algo::SquareRef<S> a{scratch_.matrix(scratch), n_, n_};
     R* const values = scratch_.values(scratch);
+    const algo::SquareRef<S> l{scratch_.metric(scratch), n_, n_};
     load_member(call.a, b, Patch::whole(call.a), a.data, n_);
+    const algo::Reduction<R> reduction = call.b.present() ? reduce(call, b, a, l) : algo::Reduction<R>{};
     const auto scaling = algo::scale_hermitian(a);
     const bool solved = scaling.finite && lapack::heevd(vectors_, n_, a.data, values, scratch_.work(scratch)) == 0;
+    Status status = algo::status_of<R>({scaling.finite, solved, Status::no_convergence});
 
-    for (Index j = 0; j < call.values.rows; ++j) {
-      call.values.at<R>(b, j) = solved ? values[call.first + j] * scaling.up : algo::not_a_number<R>();
-    }
+    const auto count = static_cast<int>(call.values.rows);
+    const auto columns = static_cast<int>(call.vectors.cols);
+    R* const kept_values = values + call.first;
     S* const kept = a.data + call.first * n_;
-    for (Index j = 0; j < call.vectors.cols; ++j) {
-      if (solved) {
+    for (int j = 0; j < count; ++j) {
+      kept_values[j] = solved ? kept_values[j] * scaling.up : algo::not_a_number<R>();
+    }
+    if (!solved) {
+      std::fill_n(kept, columns * n_, algo::not_a_number<S>());
+    }
+    if (call.b.present()) {
+      if (solved && columns > 0) {
+        lapack::trsm<S>(true, false, n_, columns, {l.data, n_}, {kept, n_}, true);
+      }
+      status =
+          static_cast<Status>(algo::finish_pencil(algo::Solo{}, kept_values, count, algo::StridedRef<S>{kept, 1, n_},
+                                                  n_, columns, reduction, static_cast<int>(status)));
+    } else {
+      for (int j = 0; solved && j < columns; ++j) {
         algo::normalise_phase(kept + j * n_, n_, 1);
-      } else {
-        std::fill_n(kept + j * n_, n_, algo::not_a_number<S>());
       }
     }
+    store_member(call.values, b, Patch::whole(call.values), kept_values, 1);
     for_each_element<S>(call.vectors, b, Patch::whole(call.vectors), kept, n_,
                         [&](S& element, S found) { element = call.conjugate ? algo::conj(found) : found; });
     if (call.status.present()) {
-      call.status.at<Status>(b) = algo::status_of<R>({scaling.finite, solved, Status::no_convergence});
+      call.status.at<Status>(b) = status;
     }
   }
 
  private:
+  /// As `algo::reduce_pencil`, but `l` keeps the diagonal of L itself.
+  [[nodiscard]] algo::Reduction<R> reduce(const EighCall& call, Index b, algo::SquareRef<S> a,
+                                          algo::SquareRef<S> l) const {
+    load_member(call.b, b, Patch::whole(call.b), l.data, n_);
+    const R metric_bulk = algo::lower_bulk(algo::Solo{}, n_, l);
+    bool definite = call.factored || lapack::potrf<S>(n_, {l.data, n_}) == 0;
+    for (int j = 0; j < n_; ++j) {
+      l(j, j) = algo::from_real<S>(algo::real(l(j, j)));
+      definite = definite && algo::is_regular(l(j, j));
+    }
+    const auto reduction = algo::reduction_for(algo::lower_bulk(algo::Solo{}, n_, a), metric_bulk, definite);
+    for (int j = 0; j < n_; ++j) {
+      a(j, j) = algo::from_real<S>(algo::real(a(j, j)));
+      for (int i = j; i < n_; ++i) {
+        a(i, j) = a(i, j) * reduction.down();
+      }
+    }
+    if (reduction.status == 0) {
+      lapack::hegst<S>(n_, {a.data, n_}, {l.data, n_});
+    }
+    return reduction;
+  }
+
   int n_;
   bool vectors_;
   Scratch<S> scratch_;

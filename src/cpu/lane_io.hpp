@@ -96,6 +96,11 @@ SHOAL_INLINE algo::Complex<algo::Real<L>> lane_of(const algo::Complex<L>& x, int
 }
 
 template <algo::Lane L>
+SHOAL_INLINE Status status_in(const L& codes, int lane) {
+  return static_cast<Status>(static_cast<int>(lane_of(codes, lane)));
+}
+
+template <algo::Lane L>
 SHOAL_INLINE void set_lane(L& x, int lane, algo::Real<L> number) {
   std::memcpy(reinterpret_cast<std::byte*>(&x) + lane * sizeof(number), &number, sizeof(number));
 }

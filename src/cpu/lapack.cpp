@@ -3,12 +3,22 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
 #include <mutex>
+#include <vector>
 
 #include "core/platform.hpp"
 
 using shoal::algo::Complex;
+
+using Size = const int*;
+// The real routines take the real and the imaginary parts of the eigenvalues, and the complex ones one array.
+template <class... Values>
+using Geevx = void(const char* balance, const char* left, const char* right, const char* conditions, Size n, void* a,
+                   Size lda, Values..., void* vl, Size ldvl, void* vr, Size ldvr, int* low, int* high, void* scales,
+                   void* norm, void* value_conditions, void* vector_conditions, void* work, Size lwork,
+                   void* second_work, int* info, std::size_t, std::size_t, std::size_t, std::size_t);
 
 // Fortran passes the lengths of character arguments after all the others.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -23,7 +33,6 @@ void cheevd_(const char* job, const char* triangle, const int* n, Complex<float>
 void zheevd_(const char* job, const char* triangle, const int* n, Complex<double>* a, const int* lda, double* w,
              Complex<double>* work, const int* lwork, double* rwork, const int* lrwork, int* iwork, const int* liwork,
              int* info, std::size_t, std::size_t);
-using Size = const int*;
 using Getrf = void(Size m, Size n, void* a, Size lda, int* pivots, int* info);
 using Potrf = void(const char* triangle, Size n, void* a, Size lda, int* info, std::size_t);
 using Trsm = void(const char* side, const char* triangle, const char* transform, const char* diagonal, Size m, Size n,
@@ -34,6 +43,11 @@ using Trsv = void(const char* triangle, const char* transform, const char* diago
 using Gemm = void(const char* transform_a, const char* transform_b, Size m, Size n, Size k, const void* alpha,
                   const void* a, Size lda, const void* b, Size ldb, const void* beta, void* c, Size ldc, std::size_t,
                   std::size_t);
+using Hegst = void(Size kind, const char* triangle, Size n, void* a, Size lda, const void* b, Size ldb, int* info,
+                   std::size_t);
+Geevx<void*, void*> sgeevx_, dgeevx_;
+Geevx<void*> cgeevx_, zgeevx_;
+Hegst ssygst_, dsygst_, chegst_, zhegst_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
 Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
@@ -128,15 +142,23 @@ int potrf(int n, Matrix<S> a) {
 }
 
 template <algo::Number S>
-void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x) {
+void hegst(int n, Matrix<S> a, Matrix<S> l) {
+  const int kind = 1;
+  int info = 0;
+  by_type<S>(ssygst_, dsygst_, chegst_, zhegst_)(&kind, "L", &n, a.data, &a.pitch, l.data, &l.pitch, &info, 1);
+}
+
+template <algo::Number S>
+void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x, bool adjoint) {
+  const char* const transform = adjoint ? "C" : "N";
   const char* const triangle = lower ? "L" : "U";
   const char* const diagonal = unit ? "U" : "N";
   const S one = algo::one<S>();
   if (columns == 1) {
-    by_type<S>(strsv_, dtrsv_, ctrsv_, ztrsv_)(triangle, "N", diagonal, &n, a.data, &a.pitch, x.data, &columns, 1, 1,
-                                               1);
+    by_type<S>(strsv_, dtrsv_, ctrsv_, ztrsv_)(triangle, transform, diagonal, &n, a.data, &a.pitch, x.data, &columns, 1,
+                                               1, 1);
   } else {
-    by_type<S>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", triangle, "N", diagonal, &n, &columns, &one, a.data, &a.pitch,
+    by_type<S>(strsm_, dtrsm_, ctrsm_, ztrsm_)("L", triangle, transform, diagonal, &n, &columns, &one, a.data, &a.pitch,
                                                x.data, &x.pitch, 1, 1, 1, 1);
   }
 }
@@ -163,12 +185,48 @@ int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>
   return info;
 }
 
+int count_from(double size) { return static_cast<int>(std::min<double>(size * (1 + 0x1p-22) + 1, INT_MAX)); }
+
+template <algo::Number S>
+int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work) {
+  using R = algo::LaneOf<S>;
+  const int one = 1;
+  int low = 0;
+  int high = 0;
+  int info = 0;
+  R norm = 0;
+  S unused{};
+  const auto call = [&](auto* routine, auto*... parts) {
+    routine("N", "N", vectors != nullptr ? "V" : "N", "N", &n, a, &n, parts..., &unused, &one,
+            vectors != nullptr ? vectors : &unused, &n, &low, &high, work.reals, &norm, work.reals + n,
+            work.reals + 2 * n, work.numbers, &work.number_count, work.reals + 3 * n, &info, 1, 1, 1, 1);
+  };
+  if constexpr (algo::is_complex<S>) {
+    call(by_precision<R>(cgeevx_, zgeevx_), values);
+  } else {
+    call(by_precision<R>(sgeevx_, dgeevx_), values, values + n);
+  }
+  return info;
+}
+
+template <algo::Number S>
+int geev_work_count(bool vectors, int n) {
+  std::vector<algo::LaneOf<S>> reals(6 * static_cast<std::size_t>(n));
+  S unused{};
+  S size{};
+  geev<S>(n, &unused, reals.data(), vectors ? &unused : nullptr, {&size, -1, reals.data()});
+  return count_from(algo::real(size));
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): S is a type.
 #define SHOAL_INSTANTIATE(S)                                                \
   template int heevd(bool, int, S*, algo::LaneOf<S>*, const HeevdWork<S>&); \
   template void getrf(int, Matrix<S>, int*);                                \
   template int potrf(int, Matrix<S>);                                       \
-  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>);           \
+  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);     \
+  template int geev_work_count<S>(bool, int);                               \
+  template void hegst(int, Matrix<S>, Matrix<S>);                           \
+  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);     \
   template void gemm(char, char, int, int, int, S, Matrix<S>, Matrix<S>, S, Matrix<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 SHOAL_INSTANTIATE(float);

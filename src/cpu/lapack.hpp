@@ -22,6 +22,24 @@ struct HeevdWork {
 template <algo::Number S>
 int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
 
+/// The size to allocate for a work array, which LAPACK reports as a floating-point number, perhaps rounded down.
+int count_from(double size);
+
+/// The work arrays of ?geevx: `geev_work_count` numbers, and 6 n reals.
+template <algo::Number S>
+struct GeevWork {
+  S* numbers;
+  int number_count;
+  algo::LaneOf<S>* reals;
+};
+
+template <algo::Number S>
+int geev_work_count(bool vectors, int n);
+
+/// Without balancing, on the dense column-major `a`, in the formats of a GeevDriver. Returns LAPACK's `info`.
+template <algo::Number S>
+int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work);
+
 /// Column-major, with this many elements from one column to the next.
 template <class S>
 struct Matrix {
@@ -37,9 +55,13 @@ void getrf(int n, Matrix<S> a, int* pivots);
 template <algo::Number S>
 int potrf(int n, Matrix<S> a);
 
-/// x <- A^-1 x, for a triangle of `a`.
+/// a <- L^-1 A L^-H, in the lower triangles.
 template <algo::Number S>
-void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x);
+void hegst(int n, Matrix<S> a, Matrix<S> l);
+
+/// x <- A^-1 x or A^-H x, for a triangle of `a`.
+template <algo::Number S>
+void trsm(bool lower, bool unit, int n, int columns, Matrix<S> a, Matrix<S> x, bool adjoint = false);
 
 /// `transform_a` and `transform_b` are 'N', 'T' or 'C'.
 template <algo::Number S>

@@ -13,13 +13,13 @@ namespace shoal::detail {
 template <class Specific>
 std::unique_ptr<Solver> make_vendor_solver(const Problem& problem, bool vendor_threads, int threads);
 
-/// A `Member` is made from the problem, and has `scratch_bytes()` and `run(call, b, scratch)`.
+/// A `Member` is made from the problem and any `extras`, and has `scratch_bytes()` and `run(call, b, scratch)`.
 template <class Specific, class Member>
 class OneByOne final : public Solver {
  public:
-  OneByOne(const Problem& problem, bool vendor_threads, int threads)
+  OneByOne(const Problem& problem, bool vendor_threads, int threads, const auto&... extras)
       : vendor_threads_(vendor_threads && threads > 1),
-        member_(problem),
+        member_(problem, extras...),
         split_(problem, 1, member_.scratch_bytes(), vendor_threads ? 1 : threads) {}
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return split_.workspace_bytes(); }
@@ -44,9 +44,10 @@ class OneByOne final : public Solver {
 };
 
 template <class Specific, template <class> class Member>
-std::unique_ptr<Solver> make_one_by_one(const Problem& problem, bool vendor_threads, int threads) {
+std::unique_ptr<Solver> make_one_by_one(const Problem& problem, bool vendor_threads, int threads,
+                                        const auto&... extras) {
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
-    return std::make_unique<OneByOne<Specific, Member<S>>>(problem, vendor_threads, threads);
+    return std::make_unique<OneByOne<Specific, Member<S>>>(problem, vendor_threads, threads, extras...);
   });
 }
 

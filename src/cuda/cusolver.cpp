@@ -12,7 +12,7 @@ void check_cusolver(cusolverStatus_t status, std::string_view routine) {
   }
 }
 
-cusolverEigMode_t job_of(const SyevProblem& problem) {
+cusolverEigMode_t job_of(const auto& problem) {
   return problem.vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
 }
 
@@ -62,6 +62,27 @@ void Cusolver::syev(const SyevProblem& problem, void* matrices, void* values, in
   };
   run("cuSOLVER's eigensolver", sizes.host_bytes, stream,
       [&] { return problem.batched ? call(cusolverDnXsyevBatched, problem.batch) : call(cusolverDnXsyevd); });
+}
+
+VendorWorkspace Cusolver::geev_workspace(const GeevProblem& problem) const {
+  VendorWorkspace sizes;
+  const cudaDataType type = data_type(problem.type);
+  check_cusolver(
+      cusolverDnXgeev_bufferSize(handle_.get(), parameters_.get(), CUSOLVER_EIG_MODE_NOVECTOR, job_of(problem),
+                                 problem.n, type, nullptr, problem.n, type, nullptr, type, nullptr, 1, type, nullptr,
+                                 problem.n, type, &sizes.device_bytes, &sizes.host_bytes),
+      "cuSOLVER's workspace query for n = " + std::to_string(problem.n));
+  return sizes;
+}
+
+void Cusolver::geev(const GeevProblem& problem, void* matrix, void* values, void* vectors, int* info,
+                    std::byte* workspace, VendorWorkspace sizes, cudaStream_t stream) {
+  const cudaDataType type = data_type(problem.type);
+  run("cuSOLVER's eigensolver", sizes.host_bytes, stream, [&] {
+    return cusolverDnXgeev(handle_.get(), parameters_.get(), CUSOLVER_EIG_MODE_NOVECTOR, job_of(problem), problem.n,
+                           type, matrix, problem.n, type, values, type, nullptr, 1, type, vectors, problem.n, type,
+                           workspace, sizes.device_bytes, host_workspace_.data(), sizes.host_bytes, info);
+  });
 }
 
 VendorWorkspace Cusolver::factor_workspace(const FactorProblem& problem) const {

@@ -25,6 +25,13 @@ struct FactorProblem {
   bool cholesky;
 };
 
+/// One dense column-major general matrix, with results in the formats of a GeevDriver.
+struct GeevProblem {
+  ElementType type;
+  Index n;
+  bool vectors;
+};
+
 struct VendorWorkspace {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
@@ -38,6 +45,11 @@ class Cusolver {
   [[nodiscard]] VendorWorkspace syev_workspace(const SyevProblem& problem) const;
 
   void syev(const SyevProblem& problem, void* matrices, void* values, int* info, std::byte* workspace,
+            VendorWorkspace sizes, cudaStream_t stream);
+
+  [[nodiscard]] VendorWorkspace geev_workspace(const GeevProblem& problem) const;
+
+  void geev(const GeevProblem& problem, void* matrix, void* values, void* vectors, int* info, std::byte* workspace,
             VendorWorkspace sizes, cudaStream_t stream);
 
   [[nodiscard]] VendorWorkspace factor_workspace(const FactorProblem& problem) const;

@@ -14,8 +14,13 @@ cudaError_t launch_size(const EighCall& call, cudaStream_t stream) {
     }
   }
   constexpr int warps = N * N * sizeof(S) <= 128 ? 4 : 1;
-  return call.vectors.present() ? launch_eigh_lane_as<S, N, true, warps>(call, stream)
-                                : launch_eigh_lane_as<S, N, false, warps>(call, stream);
+  // A generalized problem needs up to twice the registers, which would cost the standard one its occupancy.
+  if (call.b.present()) {
+    return call.vectors.present() ? launch_eigh_lane_as<S, N, true, true, warps>(call, stream)
+                                  : launch_eigh_lane_as<S, N, false, true, warps>(call, stream);
+  }
+  return call.vectors.present() ? launch_eigh_lane_as<S, N, true, false, warps>(call, stream)
+                                : launch_eigh_lane_as<S, N, false, false, warps>(call, stream);
 }
 
 }  // namespace

@@ -5,12 +5,32 @@
 #include "core/sizes.hpp"
 #include "cuda/warp.cuh"
 #include "shoal/algo/lane/eigh.hpp"
+#include "shoal/algo/pencil.hpp"
 
 namespace shoal::detail::cuda {
 
+template <class S, int N, class Lower>
+__device__ __forceinline__ void load_lower(const Operand& x, Index b, Lower to) {
+  const std::intptr_t member = x.member<S>(b);
+  const auto load = [&](auto entry) {
+    SHOAL_UNROLL
+    for (int i = 0; i < N; ++i) {
+      SHOAL_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        to(i, j) = Operand::element<S>(member + entry(i * x.row_stride + j * x.col_stride));
+      }
+    }
+  };
+  if (x.kind == Operand::Kind::field) {
+    load([&](Index offset) { return x.table(offset); });
+  } else {
+    load([](Index offset) { return offset * Index{sizeof(S)}; });
+  }
+}
+
 /// Results go through shared memory: on their own, the threads would write parts of 32 sectors with every store.
 /// Reading needs no such help beside this much arithmetic. A thread beyond the batch solves a copy of the last matrix.
-template <class S, int N, bool Vectors, int Warps>
+template <class S, int N, bool Vectors, bool Generalized, int Warps>
 __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __grid_constant__ EighCall call) {
   using R = algo::LaneOf<S>;
   constexpr int vectors_pitch = Vectors ? N * N | 1 : 1;  // Odd, so that the threads start in different banks.
@@ -27,26 +47,33 @@ __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __
   const Index own = begin + min(lane, crew.count - 1);
 
   algo::Square<S, N> a;
-  const std::intptr_t member = call.a.member<S>(own);
-  const auto load = [&](auto entry) {
+  [[maybe_unused]] const algo::StridedRef<S> entries{a.entry, 1, N};
+  load_lower<S, N>(call.a, own, a.ref());
+  // The factor of a generalized problem waits where this thread's vectors will be staged.
+  [[maybe_unused]] const algo::PackedLower<S> parked{&staged_vectors[warp][lane * vectors_pitch].value};
+  [[maybe_unused]] algo::Reduction<R> reduction{};
+  if constexpr (Generalized) {
+    S factor[algo::PackedLower<S>::size(N)];
+    load_lower<S, N>(call.b, own, algo::PackedLower<S>{factor});
+    reduction = algo::reduce_pencil(algo::Solo{}, N, entries, algo::PackedLower<S>{factor}, call.factored);
     SHOAL_UNROLL
-    for (int i = 0; i < N; ++i) {
-      SHOAL_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        a(i, j) = Operand::element<S>(member + entry(i * call.a.row_stride + j * call.a.col_stride));
-      }
+    for (int k = 0; Vectors && k < parked.size(N); ++k) {
+      parked.data[k] = factor[k];
     }
-  };
-  if (call.a.kind == Operand::Kind::field) {
-    load([&](Index offset) { return call.a.table(offset); });
-  } else {
-    load([](Index offset) { return offset * Index{sizeof(S)}; });
   }
   R values[N];
-  const algo::Outcome<R> outcome = Vectors ? algo::eigh(a, values) : algo::eigvalsh(a, values);
+  Status status = algo::status_of(Vectors ? algo::eigh(a, values) : algo::eigvalsh(a, values));
+  if constexpr (Generalized) {
+    if constexpr (Vectors) {
+      __syncwarp();  // Nothing is shared: this makes the compiler load the factor rather than spill to hold it.
+      algo::restore_vectors(algo::Solo{}, N, entries, parked);
+    }
+    status = static_cast<Status>(
+        algo::finish_pencil(algo::Solo{}, values, N, entries, N, Vectors ? N : 0, reduction, static_cast<int>(status)));
+  }
 
   if (lane < crew.count && call.status.present()) {
-    call.status.at<Status>(own) = algo::status_of(outcome);
+    call.status.at<Status>(own) = status;
   }
   const Stage<R> w{staged_values[warp], values_pitch, 1};
   const Stage<S> v{&staged_vectors[warp][0].value, vectors_pitch, N};
@@ -68,10 +95,10 @@ __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __
   }
 }
 
-template <class S, int N, bool Vectors, int Warps>
+template <class S, int N, bool Vectors, bool Generalized, int Warps>
 cudaError_t launch_eigh_lane_as(const EighCall& call, cudaStream_t stream) {
   const auto blocks = static_cast<unsigned>(divide_up(call.a.batch, Warps * warp_size));
-  eigh_lane_kernel<S, N, Vectors, Warps><<<blocks, Warps * warp_size, 0, stream>>>(call);
+  eigh_lane_kernel<S, N, Vectors, Generalized, Warps><<<blocks, Warps * warp_size, 0, stream>>>(call);
   return cudaGetLastError();
 }
 

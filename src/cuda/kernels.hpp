@@ -7,6 +7,11 @@
 
 #include "core/call.hpp"
 
+namespace shoal::algo {
+template <Lane L>
+struct Reduction;
+}  // namespace shoal::algo
+
 namespace shoal::detail::cuda {
 
 /// A thread to a matrix, for n up to `cuda_eigh_lane_limit`.
@@ -16,6 +21,10 @@ cudaError_t launch_eigh_lane(const EighCall& call, cudaStream_t stream);
 /// Part of a warp to a matrix, for n up to `cuda_eigh_team_limit`.
 template <algo::Number S>
 cudaError_t launch_eigh_team(const EighCall& call, cudaStream_t stream);
+
+/// Part of a warp to a matrix, for n up to `cuda_eig_team_limit` if its `eig_layout` fits in `shared_limit` bytes.
+template <algo::Number S>
+cudaError_t launch_eig_team(const EigCall& call, int shared_limit, cudaStream_t stream);
 
 /// What the import learns about a matrix.
 template <class R>
@@ -43,6 +52,25 @@ cudaError_t launch_vendor_import(const EighCall& call, const VendorBatch<S>& bat
 /// Checks the answers in `batch`, and writes the call's outputs from them under Shoal's conventions.
 template <algo::Number S>
 cudaError_t launch_vendor_export(const VendorBatch<S>& batch, const EighCall& call, cudaStream_t stream);
+
+/// Dense row-major members of a generalized problem.
+template <algo::Number S>
+struct PencilBatch {
+  S* matrices;  ///< A, then C, then the vectors.
+  S* factors;   ///< B, then L.
+  algo::LaneOf<S>* values;
+  algo::Reduction<algo::LaneOf<S>>* reductions;
+  Status* factor_status;
+  Status* eigh_status;
+};
+
+/// Screens the call's matrices, and copies all of A and the lower triangle of B.
+template <algo::Number S>
+cudaError_t launch_pencil_import(const EighCall& call, const PencilBatch<S>& batch, cudaStream_t stream);
+
+/// Writes the call's outputs under Shoal's conventions.
+template <algo::Number S>
+cudaError_t launch_pencil_export(const PencilBatch<S>& batch, const EighCall& call, cudaStream_t stream);
 
 /// Up to `cuda_linear_lane_limit`.
 template <algo::Number S>

@@ -25,10 +25,7 @@ cudaError_t launch_linear_team_as(const LinearCall& call, int shared_limit, cuda
                                          Shape.columns, Shape.blocks_per_multiprocessor>;
   const TeamLayout layout = team_layout<S>(Shape, static_cast<int>(call.a.rows), several_columns(call), shared_limit);
   const int bytes = layout.bytes * Shape.teams();
-  if (bytes > 47 << 10) {
-    // Always the same value, so that host threads cannot lower it for each other.
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit);
-  }
+  allow_shared_memory(kernel, bytes, shared_limit);
   kernel<<<static_cast<unsigned>(divide_up(call.a.batch, Shape.teams())), Shape.block_threads(), bytes, stream>>>(
       call, layout);
   return cudaGetLastError();

@@ -1,65 +1,11 @@
 // Any operation on host data: a GPU route, fed chunk by chunk.
 #include <algorithm>
-#include <vector>
 
-#include "core/host_copy.hpp"
+#include "cuda/chunk_layout.hpp"
 #include "cuda/solvers.hpp"
-#include "cuda/staging.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
-
-/// At least what the operands of one member take.
-Index member_bytes(const Problem& problem) {
-  const Index n = problem.n;
-  const Index elements =
-      is_product(problem.operation)
-          ? (n + problem.columns) * problem.inner + (problem.operation == Operation::copy ? 2 : 1) * n * problem.columns
-          : (has_columns(problem.operation) ? n + 2 * problem.columns : 2 * n) * n + n + 3;
-  return elements * size_of(problem.type);
-}
-
-/// Where the operands of a call lie in a chunk: first those that are only read, and last those that are only written.
-class ChunkLayout {
- public:
-  ChunkLayout(Call call, Index size) {
-    std::vector<Operand> operands;
-    for_each_operand(call, [&](const Operand& x) { operands.push_back(x); });
-    offsets_.resize(operands.size());
-    for (int role = 0; role < 3; ++role) {
-      for (std::size_t i = 0; i < operands.size(); ++i) {
-        if (const Operand& x = operands[i]; role == static_cast<int>(x.written) + static_cast<int>(!x.read)) {
-          offsets_[i] = end_;
-          end_ += aligned_size(size * x.rows * x.cols * size_of(x.type));
-        }
-      }
-      role_ends_.at(role) = end_;
-    }
-  }
-
-  [[nodiscard]] std::size_t outputs_begin() const { return role_ends_[0]; }
-  [[nodiscard]] std::size_t inputs_end() const { return role_ends_[1]; }
-  [[nodiscard]] std::size_t outputs_end() const { return end_; }
-
-  /// Calls `f(original, staged)` for each operand, and returns the staged call.
-  template <class F>
-  Call stage(const Call& whole, Chunk chunk, F f) const {
-    Call call =
-        std::visit([&](const auto& specific) { return Call(slice(specific, chunk.begin, chunk.count)); }, whole);
-    auto offset = offsets_.begin();
-    for_each_operand(call, [&](Operand& x) {
-      const Operand staged = dense_like(x, chunk.memory + *offset++);
-      f(x, staged);
-      x = staged;
-    });
-    return call;
-  }
-
- private:
-  std::vector<std::size_t> offsets_;
-  std::array<std::size_t, 3> role_ends_{};
-  std::size_t end_ = 0;
-};
 
 class Offloaded final : public Solver {
  public:
@@ -82,8 +28,7 @@ class Offloaded final : public Solver {
       });
     };
     const auto compute = [&](Chunk chunk, std::byte* workspace, cudaStream_t stream) {
-      on_device_->run(layout.stage(call, chunk, [](const Operand& /*original*/, const Operand& /*staged*/) {}),
-                      workspace, stream);
+      on_device_->run(layout.stage(call, chunk), workspace, stream);
     };
     const auto drain = [&](Chunk chunk) {
       layout.stage(call, chunk, [&](const Operand& original, const Operand& staged) {
@@ -105,6 +50,9 @@ class Offloaded final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route) {
+  if (runs_on_host(problem, route)) {
+    return make_eig_on_host(context, problem, route);
+  }
   return std::make_unique<Offloaded>(context, problem, route);
 }
 

@@ -1,5 +1,6 @@
 #include "cuda/solvers.hpp"
 
+#include "cuda/eig_team.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/linear_team_shapes.hpp"
 #include "cuda/runtime.hpp"
@@ -38,6 +39,11 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
   if (is_eigh(operation)) {
     return launching<EighCall>(device, route == Route::cuda_lane ? launch_eigh_lane<S> : launch_eigh_team<S>);
   }
+  if (is_eig(operation)) {
+    return launching<EigCall>(device, [limit = shared_memory_limit(device)](const EigCall& call, cudaStream_t stream) {
+      return launch_eig_team<S>(call, limit, stream);
+    });
+  }
   if (is_product(operation)) {
     return launching<ProductCall>(device, operation == Operation::copy ? launch_copy<S> : launch_product<S>);
   }
@@ -53,17 +59,28 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
 }  // namespace
 
 bool fits(int device, const Problem& problem, Route route) {
-  return route != Route::cuda_team || is_eigh(problem.operation) || with_number(problem.type, [&]<class S>(S) {
-           const LinearShape shape = linear_shape_for<S>(problem.n, result_columns(problem));
-           const int limit = shared_memory_limit(device);
-           return team_layout<S>(shape, static_cast<int>(problem.n), result_columns(problem), limit).bytes *
-                      shape.teams() <=
-                  limit;
-         });
+  if (route != Route::cuda_team || is_eigh(problem.operation)) {
+    return true;
+  }
+  const auto n = static_cast<int>(problem.n);
+  const int limit = shared_memory_limit(device);
+  return with_number(problem.type, [&]<class S>(S) {
+    if (is_eig(problem.operation)) {
+      return shared_bytes<S>(eig_layout<S>(n, finds_vectors(problem.operation))) <= limit;
+    }
+    const LinearShape shape = linear_shape_for<S>(n, result_columns(problem));
+    return team_layout<S>(shape, n, result_columns(problem), limit).bytes * shape.teams() <= limit;
+  });
 }
 
 std::unique_ptr<Solver> make_solver(const Context& context, const Problem& problem, Route route) {
+  if (runs_on_host(problem, route)) {
+    return make_eig_on_host(context, problem, route);
+  }
   if (route == Route::cusolver || route == Route::cusolver_batched) {
+    if (is_generalized(problem.operation)) {
+      return make_vendor_pencil(context, problem, route);
+    }
     return (is_eigh(problem.operation) ? make_cusolver_eigh : make_vendor_linear)(context, problem,
                                                                                   route == Route::cusolver_batched);
   }

@@ -16,6 +16,14 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
 /// For data on the host.
 std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route);
 
+inline bool runs_on_host(const Problem& problem, Route route) {
+  return is_eig(problem.operation) && route != Route::cuda_team;
+}
+
+/// For data on either side.
+std::unique_ptr<Solver> make_eig_on_host(const Context& context, const Problem& problem, Route route);
+
+std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route);
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
 

@@ -84,7 +84,7 @@ SHOAL_INLINE void store_element(S& element, const S& value) {
 #endif
 }
 
-template <algo::Team T>
+template <class T>
 SHOAL_INLINE void wait_for_loads(T team) {
 #ifdef __CUDA_ARCH__
   __pipeline_commit();

@@ -38,7 +38,8 @@ struct WarpTeam {
   [[nodiscard]] __device__ T max(T x) const {
     SHOAL_UNROLL
     for (int distance = Size / 2; distance > 0; distance /= 2) {
-      x = algo::max(x, __shfl_xor_sync(whole_warp, x, distance));
+      const T other = __shfl_xor_sync(whole_warp, x, distance);
+      x = x > other ? x : other;
     }
     return x;
   }
@@ -84,5 +85,44 @@ struct WarpTeam {
     return __reduce_or_sync(whole_warp, bits);
   }
 };
+
+/// A LaneTeam (algo/lane_team.hpp) in a block of one warp. Its size is a power of two that is chosen at run time.
+struct FlexibleTeam {
+  using Warp = WarpTeam<warp_size>;
+
+  int size;
+
+  [[nodiscard]] __device__ int rank() const { return static_cast<int>(threadIdx.x) & (size - 1); }
+  __device__ void sync() const { __syncwarp(); }
+  [[nodiscard]] __device__ bool lockstep_any(bool vote) const { return Warp{}.lockstep_any(vote); }
+
+  template <class T>
+  [[nodiscard]] __device__ T sum(T x) const {
+    SHOAL_NO_UNROLL
+    for (int distance = 1; distance < size; distance *= 2) {
+      x += __shfl_xor_sync(Warp::whole_warp, x, distance);
+    }
+    return x;
+  }
+
+  template <class T>
+  [[nodiscard]] __device__ T max(T x) const {
+    SHOAL_NO_UNROLL
+    for (int distance = 1; distance < size; distance *= 2) {
+      const T other = __shfl_xor_sync(Warp::whole_warp, x, distance);
+      x = x < other ? other : x;
+    }
+    return x;
+  }
+};
+
+/// A kernel must ask for more than 48 KiB. It always asks for `limit`, so that host threads cannot lower it for each
+/// other.
+template <class Kernel>
+void allow_shared_memory(Kernel kernel, int bytes, int limit) {
+  if (bytes > 47 << 10) {
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);
+  }
+}
 
 }  // namespace shoal::detail::cuda

@@ -5,8 +5,9 @@ find_package(Eigen3 REQUIRED)
 # The tests' own code is built for short compile times; the library's speed does not depend on it.
 add_executable(shoal-tests
   support/emulated_gpu.cpp  # First, as it takes longest.
-  concurrency_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp layout_test.cpp
-  linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp routing_test.cpp view_test.cpp
+  concurrency_test.cpp eig_accuracy_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp
+  layout_test.cpp linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp pencil_accuracy_test.cpp
+  routing_test.cpp view_test.cpp
   support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)
 target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)

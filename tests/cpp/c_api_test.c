@@ -70,6 +70,47 @@ static void test_elimination(const shoal_context* context) {
   EXPECT(!shoal_matmul(context, &a, &b, &x, &doubled) && found[0] == 116 && found[1] == 120);
 }
 
+static void test_generalized(const shoal_context* context) {
+  const double stiffness[] = {8, NAN, 0, -9};
+  const double mass[] = {4, NAN, 0, 9};
+  double w[2] = {0};
+  double v[4] = {0};
+  const shoal_view a = shoal_row_major(stiffness, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view b = shoal_row_major(mass, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view values = shoal_vectors(w, SHOAL_FLOAT64, 1, 2);
+  const shoal_view largest = shoal_vectors(w, SHOAL_FLOAT64, 1, 1);
+  const shoal_view vectors = shoal_row_major(v, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_generalized_options options = {.has_subset = 1, .subset_begin = 1, .subset_end = 2, .factored = 1};
+  EXPECT(!shoal_generalized_eigh(context, &a, &b, &values, &vectors, NULL, NULL) && near(w[0], -1) && near(w[1], 2));
+  EXPECT(near(v[1], 0.5) && near(v[2], 1.0 / 3));
+  EXPECT(!shoal_generalized_eigvalsh(context, &a, &b, &largest, NULL, &options) && near(w[0], 0.5));
+}
+
+static void test_eig(const shoal_context* context) {
+  const double spiral[] = {-1, 2, -2, -1};
+  shoal_complex w[2] = {{0, 0}};
+  shoal_complex v[4] = {{0, 0}};
+  double parts[4] = {0};
+  shoal_status status = SHOAL_OK;
+  const shoal_view a = shoal_row_major(spiral, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view values = shoal_vectors(w, SHOAL_COMPLEX128, 1, 2);
+  const shoal_view vectors = shoal_row_major(v, SHOAL_COMPLEX128, 1, 2, 2);
+  const shoal_view real_parts = shoal_vectors(parts, SHOAL_FLOAT64, 1, 2);
+  const shoal_view imaginary_parts = shoal_vectors(parts + 2, SHOAL_FLOAT64, 1, 2);
+  const shoal_view abscissa = shoal_vectors(parts, SHOAL_FLOAT64, 1, 1);
+  const shoal_view statuses = shoal_statuses(&status, 1);
+  const shoal_eig_options unbalanced = {.skip_balancing = 1};
+  const shoal_eigvals_options forbid = {.imaginary_parts = SHOAL_IMAGINARY_ERROR};
+  const shoal_eigvals_options unknown = {.imaginary_parts = 3};
+  EXPECT(!shoal_eig(context, &a, &values, &vectors, NULL, NULL) && near(w[0].re, -1) && near(w[0].im, 2));
+  EXPECT(near(v[0].re, sqrt(0.5)) && near(v[2].im, sqrt(0.5)));
+  EXPECT(!shoal_eigvals_split(context, &a, &real_parts, &imaginary_parts, NULL, &unbalanced) && near(parts[3], -2));
+  EXPECT(!shoal_eigvals(context, &a, &real_parts, &statuses, &forbid) && status == SHOAL_COMPLEX_EIGENVALUE);
+  EXPECT(!shoal_spectral_abscissa(context, &a, &abscissa, NULL, NULL) && near(parts[0], -1));
+  EXPECT(
+      fails(shoal_eigvals(context, &a, &values, NULL, &unknown), SHOAL_ERROR_INVALID_ARGUMENT, "imaginary_parts is 3"));
+}
+
 static void test_cholesky(const shoal_context* context) {
   float matrix[] = {4, 2, -7, 10};
   float sides[] = {6, 12};
@@ -152,6 +193,8 @@ static void test_misuse(const shoal_context* context) {
 
 static void test_operations(const shoal_context* context) {
   test_eigh(context);
+  test_generalized(context);
+  test_eig(context);
   test_elimination(context);
   test_cholesky(context);
   test_field(context);

@@ -78,7 +78,7 @@ TEST_P(Cuda, TwoThreadsRunOnTheirOwnStreams) {
 }
 
 TEST_P(Cuda, TakesMoreThan2To31Elements) {
-  if (GetParam().route == "cusolver") {
+  if (GetParam().route == "cusolver" || GetParam().route.starts_with("lapack")) {
     GTEST_SKIP() << "minutes of work at one call a matrix; MayHaveStridesBeyond32Bits covers this route's indexing";
   }
   std::size_t free_bytes = 0;
@@ -141,7 +141,9 @@ TEST_P(EighLargeOnGpu, AMatrixIsRightOrSaysThatItIsNot) {
   });
 }
 
-SHOAL_SUITE(Offload, targets_in(Context::Kind::cuda_offload));
+SHOAL_SUITE(Offload, route_targets([](const Target& target) {
+              return target.kind == Context::Kind::cuda_offload && (target.work != Work::eig || !target.is_vendor());
+            }));
 
 TEST_P(Offload, GoesRoundTheRingOfBuffers) {
   // On the route for the largest sizes a single matrix outgrows a buffer; the others fill five buffers.
@@ -154,6 +156,21 @@ TEST_P(Offload, GoesRoundTheRingOfBuffers) {
   EXPECT_EQ(fault(job, results, job.problem.batch - 1), "");
   EXPECT_TRUE(results ==
               run(Plan(Context::cuda(), job.problem, GetParam().route), job, {Arrangement::rows, Arrangement::padded}));
+}
+
+SHOAL_SUITE(Chunks, std::vector{context_targets().at(1)});
+
+TEST_P(Chunks, OfTheRoutesWithDenseCopiesCoverTheBatch) {
+  Job general = eig_job({ElementType::complex128, 530, 180}, Spectrum::abscissa);
+  const Job pencil = pencil_job({ElementType::complex128, 4200, 64}, true);
+  for (Index b = 0; b < general.problem.batch; ++b) {  // Triangular, and so quick.
+    general.inputs[0].fill(b, [&](Index i, Index j) { return i <= j ? static_cast<double>(b - j) : 0; });
+  }
+  const Results results = run(Plan(context(), general.problem), general);
+  for (Index b = 0; b < general.problem.batch; ++b) {
+    ASSERT_EQ(results[0](b), static_cast<double>(b));
+  }
+  EXPECT_EQ(first_fault(pencil, run(Plan(context(), pencil.problem), pencil), 16), "");
 }
 
 SHOAL_SUITE(Events, std::vector{context_targets().at(1)});

@@ -10,8 +10,11 @@ SHOAL_SUITE(Layouts, targets_for(Work::anything));
 SHOAL_SUITE(Batches, real_targets());
 SHOAL_SUITE(Gapless, route_targets([](const Target& target) { return target.route == "cpu-lane-fixed"; }));
 
-/// On this route each matrix costs several launches. It is chosen only for large matrices or a handful.
-bool is_one_by_one(const Target& target) { return target.route == "cusolver"; }
+/// On this route each matrix costs several launches, or many calls within LAPACK. It is chosen only for large matrices
+/// or a handful.
+bool is_one_by_one(const Target& target) {
+  return target.route == "cusolver" || (target.work == Work::eig && target.is_vendor());
+}
 
 /// Enough to fill the widest pack or warp and start another.
 Index count_for(const Target& target, Index n) {
@@ -120,6 +123,10 @@ TEST_P(Batches, MayBeEmptyOrOfEmptyMatrices) {
     for (const ElementType type : scalar_types) {
       EXPECT_EQ(results_of(kind.make({type, 0, 3})).back().count(), 0);
       const Job job = kind.make({type, 600, 0});
+      if (kind.operation == Operation::spectral_abscissa) {
+        EXPECT_TRUE(refuses([&] { (void)results_of(job); }, "expected matrices with at least one eigenvalue"));
+        continue;
+      }
       EXPECT_EQ(first_fault(job, results_of(job, {Arrangement::pointers, Arrangement::field})), "");
     }
   });
@@ -180,7 +187,7 @@ TEST_P(Batches, MayHaveStridesBeyond32Bits) {
             returns.emplace_back([=, this] { copy_bytes(context(), near, moved, bytes); });
           }
           x.data = std::exchange(slot, slot + slot_bytes);
-          x.axes[0].stride = far;
+          x.axes[0].stride = far * Index{sizeof(float)} / detail::size_of(x.type);
         });
         std::ranges::for_each(returns, [](const auto& copy_back) { copy_back(); });
         EXPECT_EQ(first_fault(job, once.results()), "");

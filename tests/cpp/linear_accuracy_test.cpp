@@ -12,29 +12,6 @@ using Formula = std::function<Number(Index i, Index j)>;
 
 SHOAL_SUITE(LinearAccuracy, targets_for(Work::linear));
 
-Status status_of(const Results& results, Index b) { return static_cast<Status>(results.back()(b).real()); }
-
-/// Whether member b has this status, NaN for all its numbers and -1 for its pivots.
-testing::AssertionResult failed(const Results& results, Index b, Status status) {
-  if (status_of(results, b) != status) {
-    return testing::AssertionFailure() << "member " << b << " has status " << results.back()(b).real();
-  }
-  for (const Data& data : std::span(results).first(results.size() - 1)) {
-    for (Index k = 0; k < data.rows() * data.cols(); ++k) {
-      const double entry = data(b, k / data.cols(), k % data.cols()).real();
-      if (data.type() == ElementType::int32 ? entry != -1 : !std::isnan(entry)) {
-        return testing::AssertionFailure() << "member " << b << " keeps the number " << entry;
-      }
-    }
-  }
-  return testing::AssertionSuccess();
-}
-
-/// Multiplies member b by `factor(i, j)`.
-void weigh(Data& data, Index b, const Formula& factor) {
-  data.fill(b, [&](Index i, Index j) { return data(b, i, j) * factor(i, j); });
-}
-
 int exponent_range(ElementType type) { return is_single(type) ? 126 : 1022; }
 
 TEST_P(LinearAccuracy, ANonfiniteEntryInAnyInputGetsItsStatusAndHarmsNoOtherMember) {

@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 
@@ -7,12 +8,26 @@ def adjoint(a):
     return np.conj(np.swapaxes(a, -1, -2))
 
 
-def hermitian(shape, dtype="float64", seed=0):
+def random(shape, dtype="float64", seed=0):
     generator = np.random.default_rng(seed)
     a = generator.standard_normal(shape)
     if np.dtype(dtype).kind == "c":
         a = a + 1j * generator.standard_normal(shape)
+    return a.astype(dtype)
+
+
+def hermitian(shape, dtype="float64", seed=0):
+    a = random(shape, np.result_type(dtype, "float64"), seed)
     return (a + adjoint(a)).astype(dtype)
+
+
+def assert_same_spectrum(found, expected):
+    """In any order, to within what the conditioning of a random matrix allows."""
+    n = found.shape[-1]
+    for ours, theirs in zip(found.reshape(-1, n), expected.reshape(-1, n), strict=True):
+        distances = np.abs(ours[:, None] - theirs)
+        worst = distances[linear_sum_assignment(distances)].max()
+        assert worst <= 100 * n * np.finfo(found.dtype).eps * np.abs(theirs).max()
 
 
 def assert_eigenpairs(a, w, v):

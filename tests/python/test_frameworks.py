@@ -60,6 +60,21 @@ def test_the_same_kind_comes_back(kind, shape, dtype):
     assert_array_equal(kind.fetch(x), a)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("n", [5, 180])
+def test_nonsymmetric_and_generalized_problems(kind, dtype, n):
+    a, h, b = general((2, n, n), dtype), hermitian((2, n, n), dtype), definite((2, n, n), dtype)
+    x = kind.make(a)
+    w, v = shoal.eig(x)
+    abscissa = shoal.spectral_abscissa(x)
+    values = shoal.eigvalsh(kind.make(h), b=kind.make(b))
+    assert {(type(y), str(y.device)) for y in (w, v, abscissa, values)} == {(type(x), str(x.device))}
+    w, v = kind.fetch(w), kind.fetch(v)
+    assert_close(a @ v, v * w[:, None, :])
+    assert_close(kind.fetch(abscissa), w.real.max(-1))
+    assert_close(kind.fetch(values), shoal.eigvalsh(h, b=b))
+
+
 def test_views(kind):
     a = hermitian((6, 7, 5, 5), "complex64")
     views = [lambda x: x[::2, 1::3], lambda x: x.swapaxes(0, 1).swapaxes(2, 3), lambda x: x[..., 1:4, 1:4].conj()]

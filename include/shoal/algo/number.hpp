@@ -75,6 +75,25 @@ SHOAL_INLINE LaneOf<S> real(S x) {
 }
 
 template <Number S>
+SHOAL_INLINE Complex<LaneOf<S>> as_complex(S x) {
+  if constexpr (is_complex<S>) {
+    return x;
+  } else {
+    return {x, S(0)};
+  }
+}
+
+/// Drops the imaginary part if S has none.
+template <Number S>
+SHOAL_INLINE S from_complex(Complex<LaneOf<S>> x) {
+  if constexpr (is_complex<S>) {
+    return x;
+  } else {
+    return x.re;
+  }
+}
+
+template <Number S>
 SHOAL_INLINE S conj(S x) {
   if constexpr (is_complex<S>) {
     return {x.re, -x.im};
@@ -96,6 +115,11 @@ SHOAL_INLINE LaneOf<S> dot_add(S a, S b, LaneOf<S> sum) {
 template <Lane L>
 SHOAL_INLINE Complex<L> operator+(Complex<L> a, Complex<L> b) {
   return {a.re + b.re, a.im + b.im};
+}
+
+template <Lane L>
+SHOAL_INLINE Complex<L> operator-(Complex<L> a, Complex<L> b) {
+  return {a.re - b.re, a.im - b.im};
 }
 
 template <Lane L>

@@ -4,6 +4,7 @@
 
 #include "core/executor.hpp"
 #include "core/routing.hpp"
+#include "cuda/eig_team.hpp"
 #include "cuda/linear_lane.hpp"
 #include "cuda/linear_team.hpp"
 #include "cuda/product_tiles.hpp"
@@ -15,14 +16,14 @@ using namespace detail;
 using namespace detail::cuda;
 
 /// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN, or in one schedule as noise.
-template <int TeamSize, int Threads = TeamSize, class Body>
-void run_block(Schedule schedule, std::size_t bytes, Body body) {
+template <int Size, int Threads = Size, class Body>
+void run_block(Schedule schedule, std::size_t bytes, Body body, TeamSize<Size> size = {}) {
   std::vector shared(bytes, std::byte{0xff});
   if (schedule == Schedule::descending) {
     std::ranges::generate(shared, [noise = std::mt19937(bytes)]() mutable { return static_cast<std::byte>(noise()); });
   }
   emulate(Threads, schedule, shared, [&](Emulator& emulator, int thread, std::byte* memory) {
-    body(EmulatedTeam<TeamSize>(emulator, thread), thread, memory);
+    body(EmulatedTeam<Size>(emulator, thread, size), thread, memory);
   });
 }
 
@@ -83,6 +84,18 @@ void run_tiles(const ProductCall& call, bool copying, Schedule schedule) {
   }
 }
 
+template <class S>
+void run_eig(const EigCall& call, Schedule schedule) {
+  const EigLayout layout = eig_layout<S>(static_cast<int>(call.a.rows), call.vectors.present());
+  for (Index begin = 0; begin < call.a.batch; begin += layout.teams()) {
+    run_block<flexible, warp_size>(schedule, shared_bytes<S>(layout),
+                                   [&](auto team, int thread, std::byte* shared) {
+                                     run_eig_teams(call, layout, team, thread, begin, reinterpret_cast<S*>(shared));
+                                   },
+                                   {layout.team_size});
+  }
+}
+
 class EmulatedSolver final : public Solver {
  public:
   EmulatedSolver(const Problem& problem, bool lanes, Schedule schedule)
@@ -92,6 +105,8 @@ class EmulatedSolver final : public Solver {
     with_number(problem_.type, [&]<class S>(S) {
       if (const auto* const product = std::get_if<ProductCall>(&any)) {
         run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
+      } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
+        run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
       } else {
         const auto& call = std::get<LinearCall>(any);
         (lanes_ ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);

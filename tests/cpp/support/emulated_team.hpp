@@ -34,15 +34,26 @@ std::uint32_t neighbour_bits(const Emulator& emulator);
 void emulate(int size, Schedule schedule, std::span<std::byte> scratch,
              const std::function<void(Emulator&, int, std::byte*)>& body);
 
+template <int Size>
+struct TeamSize {
+  static constexpr int size = Size;
+};
+
+inline constexpr int flexible = 0;
+
+template <>
+struct TeamSize<flexible> {
+  int size;
+};
+
 /// One of the teams in lockstep into which the emulator's threads fall.
 template <int Size>
-class EmulatedTeam {
+class EmulatedTeam : public TeamSize<Size> {
  public:
-  static constexpr int size = Size;
+  EmulatedTeam(Emulator& emulator, int thread, TeamSize<Size> given = {})
+      : TeamSize<Size>(given), emulator_(&emulator), thread_(thread) {}
 
-  EmulatedTeam(Emulator& emulator, int thread) : emulator_(&emulator), thread_(thread) {}
-
-  [[nodiscard]] int rank() const { return thread_ % Size; }
+  [[nodiscard]] int rank() const { return thread_ % this->size; }
   void sync() const { meet(*emulator_, thread_, Collective::sync, 0); }
 
   template <class T>
@@ -57,7 +68,7 @@ class EmulatedTeam {
 
   template <class T>
   [[nodiscard]] T max(T x) const {
-    return reduce(Collective::max, x, [](T a, T b) { return algo::max(a, b); });
+    return reduce(Collective::max, x, [](T a, T b) { return a > b ? a : b; });
   }
 
   template <class T>
@@ -86,7 +97,7 @@ class EmulatedTeam {
 
  private:
   [[nodiscard]] std::span<const double> gather(Collective collective, double value) const {
-    return meet(*emulator_, thread_, collective, value).subspan(thread_ - rank(), Size);
+    return meet(*emulator_, thread_, collective, value).subspan(thread_ - rank(), this->size);
   }
 
   template <class T, class Combine>

@@ -24,7 +24,9 @@ struct Job {
   std::function<double(const Job& job, const Results& results, Index b)> error;
   int replaceable = -1;  ///< The input whose view the first output may be.
 
-  [[nodiscard]] bool has_status() const { return problem.operation < Operation::matmul; }
+  [[nodiscard]] bool has_status() const {
+    return problem.operation != Operation::matmul && problem.operation != Operation::copy;
+  }
 
   /// The same job on members `begin` to `begin + count`.
   [[nodiscard]] Job part(Index begin, Index count = 1) const;

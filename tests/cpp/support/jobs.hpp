@@ -15,6 +15,14 @@ struct Size {
 
 Job eigh_job(const Size& size, bool vectors);
 
+/// The inputs are A and B.
+Job pencil_job(const Size& size, bool vectors, const GeneralizedOptions& options = {});
+
+/// What is wanted of a nonsymmetric problem. `real` discards imaginary parts, and `only_real` forbids them.
+enum class Spectrum { pairs, values, split, real, only_real, abscissa };
+
+Job eig_job(const Size& size, Spectrum wanted, bool balance = true);
+
 enum class Coefficients { none, common, each };
 enum class Diagonal { own, unit, given };
 

@@ -63,6 +63,14 @@ long double Reference::norm() const {
   return largest;
 }
 
+long double Reference::frobenius() const {
+  long double sum = 0;
+  for (const Wide entry : entries) {
+    sum += entry.real() * entry.real() + entry.imag() * entry.imag();
+  }
+  return std::sqrt(sum);
+}
+
 /// By plane rotations, which have determinant one: a method that shares nothing with the one that it judges.
 Wide Reference::determinant() const {
   Reference m = *this;

@@ -23,6 +23,7 @@ struct Reference {
   [[nodiscard]] Reference times(Wide factor) const;
   /// The largest sum of moduli along a row; infinite if there is a NaN.
   [[nodiscard]] long double norm() const;
+  [[nodiscard]] long double frobenius() const;
   [[nodiscard]] Wide determinant() const;
 
   Index rows;

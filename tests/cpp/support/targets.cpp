@@ -1,17 +1,22 @@
 #include "support/targets.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
+#include "core/call.hpp"
 #include "core/routing.hpp"
 #include "support/emulated_gpu.hpp"
 
 namespace shoal::test {
 
 Work work_of(Operation operation) {
-  if (operation >= Operation::matmul) {
+  if (detail::is_product(operation)) {
     return operation == Operation::matmul ? Work::matmul : Work::copy;
   }
-  return operation <= Operation::eigvalsh ? Work::eigh : Work::linear;
+  if (detail::is_eig(operation)) {
+    return Work::eig;
+  }
+  return detail::is_eigh(operation) ? Work::eigh : Work::linear;
 }
 
 std::vector<Target> context_targets() {
@@ -35,6 +40,19 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadTeamEigh", cuda_offload, Work::eigh, "cuda-team", {13}},
       {"GpuOffloadCusolverBatchedEigh", cuda_offload, Work::eigh, "cusolver-batched", {33}},
       {"GpuOffloadCusolverEigh", cuda_offload, Work::eigh, "cusolver", {5}},
+
+      {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 21}},
+      {"CpuLapackEig", cpu, Work::eig, "lapack", {1, 2, 5, 18}},
+      {"CpuLapackThreadedEig", cpu, Work::eig, "lapack-threaded", {1, 9}},
+      {"GpuTeamEig", cuda, Work::eig, "cuda-team", {1, 2, 3, 4, 7, 10, 13, 16, 22, 33, 54, 80}},
+      {"GpuLapackEig", cuda, Work::eig, "lapack", {1, 12}},
+      {"GpuLapackThreadedEig", cuda, Work::eig, "lapack-threaded", {3}},
+      {"GpuCusolverEig", cuda, Work::eig, "cusolver", {1, 9}},
+      {"GpuOffloadTeamEig", cuda_offload, Work::eig, "cuda-team", {1, 10}},
+      {"GpuOffloadLapackEig", cuda_offload, Work::eig, "lapack", {4}},
+      {"GpuOffloadLapackThreadedEig", cuda_offload, Work::eig, "lapack-threaded", {4}},
+      {"GpuOffloadCusolverEig", cuda_offload, Work::eig, "cusolver", {4}},
+      {"EmulatedTeamEig", cpu, Work::eig, "cuda-team", {1, 2, 3, 6, 10, 17}},
 
       {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4, 5, 6, 7, 8}},
       {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26}},
@@ -122,6 +140,25 @@ void OnTarget::for_each_kind(const std::function<void(const JobKind&)>& f, bool 
     }
     previous = &kind;
   }
+}
+
+testing::AssertionResult failed(const Results& results, Index b, Status status) {
+  if (status_of(results, b) != status) {
+    return testing::AssertionFailure() << "member " << b << " has status " << results.back()(b).real();
+  }
+  for (const Data& data : std::span(results).first(results.size() - 1)) {
+    for (Index k = 0; k < data.rows() * data.cols(); ++k) {
+      const double entry = data(b, k / data.cols(), k % data.cols()).real();
+      if (data.type() == ElementType::int32 ? entry != -1 : !std::isnan(entry)) {
+        return testing::AssertionFailure() << "member " << b << " keeps the number " << entry;
+      }
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+void weigh(Data& data, Index b, const std::function<std::complex<double>(Index, Index)>& factor) {
+  data.fill(b, [&](Index i, Index j) { return data(b, i, j) * factor(i, j); });
 }
 
 testing::AssertionResult refuses(const std::function<void()>& f, std::string_view words, ErrorCode code) {

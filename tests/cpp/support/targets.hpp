@@ -7,7 +7,7 @@
 
 namespace shoal::test {
 
-enum class Work { anything, eigh, linear, matmul, copy };
+enum class Work { anything, eigh, eig, linear, matmul, copy };
 
 Work work_of(Operation operation);
 
@@ -77,6 +77,14 @@ class OnTarget : public testing::TestWithParam<Target> {
  private:
   Context context_ = Context::cpu(2);
 };
+
+inline Status status_of(const Results& results, Index b) { return static_cast<Status>(results.back()(b).real()); }
+
+/// Whether member b has this status, NaN for all its numbers and -1 for its pivots.
+testing::AssertionResult failed(const Results& results, Index b, Status status);
+
+/// Multiplies member b by `factor(i, j)`.
+void weigh(Data& data, Index b, const std::function<std::complex<double>(Index i, Index j)>& factor);
 
 /// Passes if `f` throws an Error with this code, whose message contains `words`.
 testing::AssertionResult refuses(const std::function<void()>& f, std::string_view words,

@@ -15,6 +15,16 @@ struct SquareRef {
   SHOAL_INLINE S& operator()(int row, int col) const { return data[row + col * pitch]; }
 };
 
+/// A matrix with any two strides, in someone else's memory.
+template <Number S>
+struct StridedRef {
+  S* data;
+  int row_step;
+  int col_step;
+
+  SHOAL_INLINE S& operator()(int row, int col) const { return data[row * row_step + col * col_step]; }
+};
+
 /// An N x N matrix that a GPU thread keeps in registers.
 template <Number S, int N>
 struct Square {

@@ -21,4 +21,20 @@ SHOAL_INLINE Status status_of(Outcome<R> outcome) {
   return outcome.succeeded ? Status::ok : outcome.cause;
 }
 
+/// A status for each matrix of a Lane, as its number.
+template <Lane L>
+using StatusCode = Position<L>;
+
+/// Gives the matrices that have not failed before this cause, where `failed` is set.
+template <Lane L>
+SHOAL_INLINE StatusCode<L> or_failure(StatusCode<L> earlier, Mask<L> failed, Status cause) {
+  return select(failed && earlier == StatusCode<L>(0), StatusCode<L>(static_cast<int>(cause)), earlier);
+}
+
+template <Lane L>
+SHOAL_INLINE StatusCode<L> code_of(Outcome<L> outcome) {
+  return or_failure<L>(or_failure<L>(StatusCode<L>(0), !outcome.finite, Status::nonfinite), !outcome.succeeded,
+                       outcome.cause);
+}
+
 }  // namespace shoal::algo

@@ -1,5 +1,5 @@
 // Householder reflectors H = I - weight u u^H that turn a column x = (alpha, tail) into H^H x = (beta, 0), beta real.
-// u = (head, tail) is not normalised, so the tail stays where it is. The matrix must be scaled (scaling.hpp).
+// u = (head, tail) is not normalised, so the tail stays where it is.
 #pragma once
 
 #include "shoal/algo/number.hpp"
@@ -13,7 +13,7 @@ struct Reflector {
   LaneOf<S> beta;
 };
 
-/// `tail_square` is the squared length of the tail.
+/// `tail_square` is the squared length of the tail. The matrix must be scaled (scaling.hpp).
 ///
 /// beta = -+|x| opposes Re alpha, so head = alpha - beta does not cancel. H^H x = x - u needs
 /// 1 / weight = beta (beta - conj alpha), whose real part is |u|^2 / 2. Taking it in that form keeps H unitary
@@ -42,6 +42,34 @@ SHOAL_INLINE Reflector<S> make_reflector(S alpha, LaneOf<S> tail_square) {
     return {{head, alpha.im}, {real_weight, -tangent * real_weight}, kept_beta};
   } else {
     return {head, weight, kept_beta};
+  }
+}
+
+/// The same reflector for a column of any size whose squared length is in range, as H^H = I - weight v v^H with
+/// v = (1, tail_factor tail). No entry of v exceeds one, so nothing underflows in applying it that was not tiny
+/// already.
+template <Number S>
+struct UnitReflector {
+  S tail_factor;
+  S weight;
+  LaneOf<S> beta;
+};
+
+/// Where it is not `needed` the tail must be zero: H is then the identity, and beta means nothing.
+template <Number S>
+SHOAL_INLINE UnitReflector<S> make_unit_reflector(S alpha, LaneOf<S> length_square, Mask<LaneOf<S>> needed) {
+  using L = LaneOf<S>;
+  length_square = select(needed, length_square, L(1));
+  const L inverse_length = rsqrt(length_square);
+  const L inverse_beta = select(real(alpha) < L(0), inverse_length, -inverse_length);
+  const L beta = length_square * inverse_beta;
+  const S weight = neg_mul_add(conj(alpha), inverse_beta, one<S>());
+  // 1 / (alpha - beta), where alpha - beta = -beta conj(weight).
+  if constexpr (is_complex<S>) {
+    return {weight * (-inverse_beta * reciprocal(dot_add(weight, weight, L(0)))), select(needed, weight, zero<S>()),
+            beta};
+  } else {
+    return {-inverse_beta * reciprocal(weight), select(needed, weight, L(0)), beta};
   }
 }
 

@@ -1,0 +1,51 @@
+// The SIMD kernel of the nonsymmetric eigenproblem, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
+#include "core/spectrum.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/matrix_io.hpp"
+#include "shoal/algo/eig/eig.hpp"
+
+namespace shoal::detail {
+namespace SHOAL_ISA {
+namespace {
+
+using S = NumberFor<ElementType::SHOAL_TYPE>;
+using R = algo::LaneOf<S>;
+
+template <class L>
+void solve_packs(const EigCall& call, Index first, Index end, std::byte* memory) {
+  const algo::EigScratch<Packed<S, L>> scratch{reinterpret_cast<Packed<S, L>*>(memory), static_cast<int>(call.a.rows),
+                                               call.vectors.present()};
+  const MatrixPort<L, S> input(call.a, scratch.matrix().data, scratch.pitch(),
+                               reinterpret_cast<std::uint16_t*>(scratch.base + scratch.size()));
+  const MatrixPort<L, algo::Complex<R>> vector_output(call.vectors, scratch.vector(), 0, nullptr);
+  for (Index begin = first; begin < end; begin += L::width) {
+    const Members members{begin, clipped(end, begin, L::width)};
+    input.load(members);
+    const L status = algo::eig(algo::Solo{}, scratch, {call.balance, call.real_only},
+                               [&](int j) SHOAL_INLINE_LAMBDA { vector_output.store(members, j, 1); });
+    for (int lane = 0; lane < members.count; ++lane) {
+      store_spectrum(call, begin + lane, 0, 1, status_in(status, lane),
+                     [&](int j) SHOAL_INLINE_LAMBDA { return lane_of(scratch.values()[j], lane); });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace SHOAL_ISA
+
+template <>
+LaneKernel<EigCall> lane_kernel<EigCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem,
+                                                                                  bool /*fixed_size*/) {
+  using namespace SHOAL_ISA;
+#ifdef TWIN
+  using L = Twin<Pack<R>>;
+#else
+  using L = Pack<R>;
+#endif
+  const auto n = static_cast<int>(problem.n);
+  const algo::EigScratch<Packed<S, L>> scratch{nullptr, n, problem.operation == Operation::eig};
+  return {L::width, scratch.size() * sizeof(Packed<S, L>) + MatrixPort<L, S>::table_size(n, n) * sizeof(std::uint16_t),
+          solve_packs<L>};
+}
+
+}  // namespace shoal::detail

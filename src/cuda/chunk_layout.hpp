@@ -1,0 +1,75 @@
+// Dense copies of the operands of some members of a call, to move between host and GPU in one piece.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/call.hpp"
+#include "core/host_copy.hpp"
+#include "core/routing.hpp"
+#include "cuda/staging.hpp"
+
+namespace shoal::detail::cuda {
+
+/// At least what the operands of one member take.
+inline Index member_bytes(const Problem& problem) {
+  const Index n = problem.n;
+  if (is_eig(problem.operation)) {
+    const Index columns = finds_vectors(problem.operation) ? n + 1 : 1;
+    return (n * n + 1) * size_of(problem.type) + n * columns * size_of(complex_type(problem.type));
+  }
+  const Index squares = is_generalized(problem.operation) ? 3 : 2;
+  const Index elements =
+      is_product(problem.operation)
+          ? (n + problem.columns) * problem.inner + (problem.operation == Operation::copy ? 2 : 1) * n * problem.columns
+          : (has_columns(problem.operation) ? n + 2 * problem.columns : squares * n) * n + n + 3;
+  return elements * size_of(problem.type);
+}
+
+/// Where the operands of a call lie in a chunk: first those that are only read, and last those that are only written.
+class ChunkLayout {
+ public:
+  ChunkLayout(Call call, Index size) {
+    std::vector<Operand> operands;
+    for_each_operand(call, [&](const Operand& x) { operands.push_back(x); });
+    offsets_.resize(operands.size());
+    for (int role = 0; role < 3; ++role) {
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        if (const Operand& x = operands[i]; role == static_cast<int>(x.written) + static_cast<int>(!x.read)) {
+          offsets_[i] = end_;
+          end_ += aligned_size(size * x.rows * x.cols * size_of(x.type));
+        }
+      }
+      role_ends_.at(role) = end_;
+    }
+  }
+
+  [[nodiscard]] std::size_t outputs_begin() const { return role_ends_[0]; }
+  [[nodiscard]] std::size_t inputs_end() const { return role_ends_[1]; }
+  [[nodiscard]] std::size_t outputs_end() const { return end_; }
+
+  /// Calls `f(original, staged)` for each operand, and returns the staged call.
+  template <class F>
+  Call stage(const Call& whole, Chunk chunk, F f) const {
+    Call call =
+        std::visit([&](const auto& specific) { return Call(slice(specific, chunk.begin, chunk.count)); }, whole);
+    auto offset = offsets_.begin();
+    for_each_operand(call, [&](Operand& x) {
+      const Operand staged = dense_like(x, chunk.memory + *offset++);
+      f(x, staged);
+      x = staged;
+    });
+    return call;
+  }
+
+  [[nodiscard]] Call stage(const Call& whole, Chunk chunk) const {
+    return stage(whole, chunk, [](const Operand& /*original*/, const Operand& /*staged*/) {});
+  }
+
+ private:
+  std::vector<std::size_t> offsets_;
+  std::array<std::size_t, 3> role_ends_{};
+  std::size_t end_ = 0;
+};
+
+}  // namespace shoal::detail::cuda

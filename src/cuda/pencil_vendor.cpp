@@ -1,0 +1,136 @@
+// The generalized Hermitian eigenproblem beyond Shoal's fused kernels, as the steps of algo/pencil.hpp on dense copies:
+// a Cholesky factorization and triangular solves, around cuSOLVER's eigensolver. A member that fails in one step is NaN
+// in all later ones.
+#include <algorithm>
+
+#include "core/patch.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/solvers.hpp"
+#include "cuda/vendor.hpp"
+#include "shoal/algo/pencil.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+template <algo::Number S>
+class VendorPencil final : public Solver {
+  using R = algo::LaneOf<S>;
+
+ public:
+  VendorPencil(const Context& context, const Problem& problem, Route route)
+      : device_(context.device()), type_(problem.type), n_(problem.n) {
+    const auto linear_solver = [&](Operation operation, Index columns) {
+      const Problem step{operation, type_, chunk_, n_, columns};
+      const bool on_chip = n_ <= cuda_linear_team_limit && fits(device_, step, Route::cuda_team);
+      return make_solver(context, step, on_chip ? Route::cuda_team : route);
+    };
+    const Operation standard = finds_vectors(problem.operation) ? Operation::eigh : Operation::eigvalsh;
+    Index most = std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);
+    do {
+      chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
+      cholesky_ = linear_solver(Operation::cholesky, 0);
+      triangular_ = linear_solver(Operation::solve_triangular, n_);
+      eigh_ = make_solver(context, {standard, type_, chunk_, n_}, route);
+      most = std::max<Index>(chunk_ * workspace_limit / static_cast<Index>(layout().bytes()), 1);
+    } while (most < chunk_);
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return layout().bytes(); }
+
+  void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
+    const DeviceScope scope(device_);
+    require_no_capture(stream);
+    const auto& call = std::get<EighCall>(any);
+    const Parts parts = layout();
+    const PencilBatch<S> batch{parts.at<S>(workspace, 0),      parts.at<S>(workspace, 1),
+                               parts.at<R>(workspace, 2),      parts.at<algo::Reduction<R>>(workspace, 3),
+                               parts.at<Status>(workspace, 4), parts.at<Status>(workspace, 5)};
+    for (Index begin = 0; begin < call.a.batch; begin += chunk_) {
+      run_chunk(slice(call, begin, std::min(chunk_, call.a.batch - begin)), batch, parts.at<std::byte>(workspace, 6),
+                stream);
+    }
+  }
+
+ private:
+  using Parts = AlignedParts<7>;
+
+  [[nodiscard]] Parts layout() const {
+    const std::size_t count = chunk_;
+    const std::size_t squares = count * n_ * n_ * sizeof(S);
+    return Parts({squares, squares, count * n_ * sizeof(R), count * sizeof(algo::Reduction<R>), count * sizeof(Status),
+                  count * sizeof(Status),
+                  std::max({cholesky_->workspace_bytes(), triangular_->workspace_bytes(), eigh_->workspace_bytes()})});
+  }
+
+  void run_chunk(const EighCall& call, const PencilBatch<S>& batch, std::byte* workspace, cudaStream_t stream) const {
+    const Index count = call.a.batch;
+    // Rows are `width` apart, and members `pitch`.
+    const auto view = [&](const void* data, ElementType type, Index rows, Index cols, Index width, Index pitch) {
+      return Operand{.data = data,
+                     .kind = rows * cols > 0 ? Operand::Kind::strided : Operand::Kind::absent,
+                     .type = type,
+                     .batch = count,
+                     .rows = rows,
+                     .cols = cols,
+                     .row_stride = width,
+                     .col_stride = 1,
+                     .axes = {{count, pitch}}};
+    };
+    const auto written = [](Operand x) {
+      x.written = true;
+      return x;
+    };
+    const auto statuses = [&](Status* data) { return written(view(data, ElementType::int32, 1, 1, 1, 1)); };
+    const auto lower = [&](S* data) {
+      Operand x = view(data, type_, n_, n_, n_, n_ * n_);
+      x.region = {1, 0};
+      return x;
+    };
+    const auto substitute = [&](const Operand& l, bool conjugate, const Operand& x) {
+      const LinearCall step{
+          .operation = Operation::solve_triangular, .a = l, .b = x, .x = written(x), .conjugate = conjugate};
+      triangular_->run(step, workspace, stream);
+    };
+    const Operand l = lower(batch.factors);
+    const Operand c = view(batch.matrices, type_, n_, n_, n_, n_ * n_);
+    // cuSOLVER has its own copy of C by the time that the vectors are written.
+    const Operand y = view(batch.matrices, type_, n_, call.vectors.cols, n_, n_ * n_);
+
+    check(launch_pencil_import(call, batch, stream), "launching a kernel");
+    if (!call.factored) {
+      const LinearCall step{
+          .operation = Operation::cholesky, .a = l, .x = written(l), .status = statuses(batch.factor_status)};
+      cholesky_->run(step, workspace, stream);
+    }
+    substitute(l, false, c);
+    substitute(l, true, c.transposed());
+    const EighCall step{.a = lower(batch.matrices),
+                        .values = written(view(batch.values, real_type(type_), call.values.rows, 1, 1, n_)),
+                        .vectors = written(y),
+                        .status = statuses(batch.eigh_status),
+                        .first = call.first};
+    eigh_->run(step, workspace, stream);
+    if (y.present()) {
+      substitute(l.transposed(), true, y);
+    }
+    check(launch_pencil_export(batch, call, stream), "launching a kernel");
+  }
+
+  int device_;
+  ElementType type_;
+  Index n_;
+  Index chunk_ = 1;
+  std::unique_ptr<Solver> cholesky_;
+  std::unique_ptr<Solver> triangular_;
+  std::unique_ptr<Solver> eigh_;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route) {
+  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
+    return std::make_unique<VendorPencil<S>>(context, problem, route);
+  });
+}
+
+}  // namespace shoal::detail::cuda

@@ -37,11 +37,7 @@ template <>
 LaneKernel<EigCall> lane_kernel<EigCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem,
                                                                                   bool /*fixed_size*/) {
   using namespace SHOAL_ISA;
-#ifdef TWIN
   using L = Twin<Pack<R>>;
-#else
-  using L = Pack<R>;
-#endif
   const auto n = static_cast<int>(problem.n);
   const algo::EigScratch<Packed<S, L>> scratch{nullptr, n, problem.operation == Operation::eig};
   return {L::width, scratch.size() * sizeof(Packed<S, L>) + MatrixPort<L, S>::table_size(n, n) * sizeof(std::uint16_t),

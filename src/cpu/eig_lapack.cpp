@@ -4,6 +4,7 @@
 #include "cpu/member_io.hpp"
 #include "cpu/vendor_solvers.hpp"
 #include "shoal/algo/eig/vectors.hpp"
+#include "shoal/algo/scalar/bulk.hpp"
 
 namespace shoal::detail {
 namespace {

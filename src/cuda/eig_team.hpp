@@ -29,7 +29,7 @@ int shared_bytes(EigLayout layout) {
 /// team is only as large as it must be for a multiprocessor to have enough warps.
 template <algo::Number S>
 EigLayout eig_layout(int n, bool vectors) {
-  constexpr int bytes_per_warp = 20 << 10;
+  const int bytes_per_warp = (sizeof(S) == 4 ? 20 : sizeof(S) == 16 || vectors ? 34 : 20) << 10;  // Measured on Hopper.
   int team_size = 1;
   while (team_size < warp_size && shared_bytes<S>(eig_layout_with<S>(team_size, n, vectors)) > bytes_per_warp) {
     team_size *= 2;

@@ -163,10 +163,11 @@ TEST_P(EigAccuracy, ConvergesOnAllOfDaysFamilies) {
   for (Index b = 0; b < count; ++b) {
     members.push_back(day(step(b)));
   }
-  // Two rotations with nearly equal rates, weakly joined, between entries of very different sizes.
-  for (Index b = 0; b < count; ++b) {
-    const double large = 4e9 * step(b / 2);
-    const double link = b % 2 == 0 ? 300 : 0.3;
+  // Two rotations with nearly equal rates, weakly joined, between entries of very different sizes. Unbalanced,
+  // Francis's shifts wander for ever on about one in fifty.
+  for (Index b = 0; b < 4 * count; ++b) {
+    const double large = 4e9 * (b % 4 == 0 ? step(b / 2) : 1 + static_cast<double>(b) / 32);
+    const double link = b % 8 == 0 ? 0.3 : 300;
     const std::array<double, 16> entries{0, 90, 0, link, -large, 0, -link, 0, 0, -link, 0, large, 0, 0, -90, 0};
     members.emplace_back([=](Index i, Index j) { return entries.at(4 * i + j); });
   }

@@ -27,7 +27,7 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
       SCOPED_TRACE(kind.name + ", " + std::string(detail::name_of(type)));
       std::set<std::string_view> reached;
       for (const Index count : {1, 33}) {
-        const Index largest = GetParam().kind != Context::Kind::cpu && kind.name.starts_with("eig") ? 1025 : 257;
+        const Index largest = kind.operation == Operation::eigh ? 1025 : 257;
         std::string_view previous = Plan(context(), resized(kind, type, count, 1)).route();
         reached.insert(previous);
         for (Index n = 2; n <= (count == 1 ? largest : 130); ++n) {

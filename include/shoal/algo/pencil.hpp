@@ -20,6 +20,13 @@ struct PackedLower {
   SHOAL_INLINE S& operator()(int row, int col) const { return data[size(row) + col]; }
 };
 
+/// A thread on its own has at most eight rows, in registers, and unrolls everything. A team has its matrices in shared
+/// memory, and unrolls inner loops far enough for their loads to overlap.
+template <class T>
+inline constexpr int outer_unroll = std::same_as<T, Solo> ? 8 : 1;
+template <class T>
+inline constexpr int inner_unroll = std::same_as<T, Solo> ? 8 : 4;
+
 template <Lane L>
 struct Reduction {
   StatusCode<L> status;
@@ -43,10 +50,10 @@ SHOAL_INLINE Reduction<L> reduction_for(L bulk, L metric_bulk, Mask<L> definite)
 template <class T, class Lower>
 SHOAL_INLINE auto lower_bulk(T team, int n, Lower a) {
   decltype(real(a(0, 0))) bulk(0);
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int i = team.rank(); i < n; i += team.size) {
     bulk = add_bulk(real(a(i, i)), bulk);
-    SHOAL_UNROLL
+    SHOAL_UNROLL_BY(inner_unroll<T>)
     for (int j = 0; j < i; ++j) {
       bulk = add_bulk(a(i, j), bulk);
     }
@@ -57,29 +64,39 @@ SHOAL_INLINE auto lower_bulk(T team, int n, Lower a) {
 namespace detail {
 
 /// Overwrites B with L, but for the reciprocals on its diagonal, and returns where every pivot was positive.
-template <class T, class Lower>
+/// Column j is found from those before it, `Lines` rows at a time. Rows beyond n stand for the first.
+template <int Lines, class T, class Lower>
 SHOAL_INLINE auto factor_metric(T team, int n, Lower l) {
   using S = std::remove_reference_t<decltype(l(0, 0))>;
   using L = LaneOf<S>;
   Mask<L> definite = L(0) < L(1);
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int j = 0; j < n; ++j) {
     L removed(0);
-    SHOAL_UNROLL
+    SHOAL_UNROLL_BY(inner_unroll<T>)
     for (int k = 0; k < j; ++k) {
       removed = dot_add(l(j, k), l(j, k), removed);
     }
     const L square = real(l(j, j)) - removed;
     definite = definite && is_positive(square);
     const Divisor<L> root = root_divisor(select(definite, square, L(1)));
-    SHOAL_UNROLL
-    for (int i = j + 1 + team.rank(); i < n; i += team.size) {
-      S sum = l(i, j);
-      SHOAL_UNROLL
-      for (int k = 0; k < j; ++k) {
-        sum = neg_mul_add(l(i, k), conj(l(j, k)), sum);
+    SHOAL_UNROLL_BY(outer_unroll<T>)
+    for (int first = j + 1 + team.rank(); first < n; first += Lines * team.size) {
+      int rows[Lines];
+      S sum[Lines];
+      for (int r = 0; r < Lines; ++r) {
+        rows[r] = first + r * team.size < n ? first + r * team.size : first;
+        sum[r] = l(rows[r], j);
       }
-      l(i, j) = divide_by_root(sum, root);
+      SHOAL_UNROLL_BY(inner_unroll<T>)
+      for (int k = 0; k < j; ++k) {
+        for (int r = 0; r < Lines; ++r) {
+          sum[r] = neg_mul_add(l(rows[r], k), conj(l(j, k)), sum[r]);
+        }
+      }
+      for (int r = 0; r < Lines; ++r) {
+        l(rows[r], j) = divide_by_root(sum[r], root);
+      }
     }
     team.sync();
     if (team.rank() == 0) {
@@ -95,7 +112,7 @@ SHOAL_INLINE auto adopt_factor(T team, int n, Lower l) {
   using S = std::remove_reference_t<decltype(l(0, 0))>;
   using L = LaneOf<S>;
   L zeros(0);
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int j = team.rank(); j < n; j += team.size) {
     zeros = select(real(l(j, j)) == L(0), L(1), zeros);
     l(j, j) = from_real<S>(divisor_for(real(l(j, j))).divide(L(1)));
@@ -114,14 +131,14 @@ SHOAL_INLINE void solve_lines(T team, int n, int length, Lower l, StridedRef<S> 
   for (int r = 0; r < Lines; ++r) {
     lines[r] = &x(first + r * team.size < n ? first + r * team.size : first, 0);
   }
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int step = 0; step < length; ++step) {
     const int i = Form == Factor::adjoint ? length - 1 - step : step;
     S sum[Lines];
     for (int r = 0; r < Lines; ++r) {
       sum[r] = lines[r][i * x.col_step];
     }
-    SHOAL_UNROLL
+    SHOAL_UNROLL_BY(inner_unroll<T>)
     for (int earlier = 0; earlier < step; ++earlier) {
       const int k = Form == Factor::adjoint ? length - 1 - earlier : earlier;
       const S entry = Form == Factor::plain ? l(i, k) : conj(Form == Factor::adjoint ? l(k, i) : l(i, k));
@@ -136,6 +153,34 @@ SHOAL_INLINE void solve_lines(T team, int n, int length, Lower l, StridedRef<S> 
   }
 }
 
+/// As `normalise_phase`, for column j, whose squares may be out of range. Returns its bulk.
+template <class T, Number S>
+SHOAL_INLINE LaneOf<S> fix_phase(StridedRef<S> x, int n, int j) {
+  using L = LaneOf<S>;
+  L bulk(0);
+  LeadingComponent<S> leading;
+  SHOAL_UNROLL_BY(inner_unroll<T>)
+  for (int i = 0; i < n; ++i) {
+    bulk = add_bulk(x(i, j), bulk);
+    if constexpr (!is_complex<S>) {
+      leading.include(i, x(i, j));
+    }
+  }
+  if constexpr (is_complex<S>) {
+    const L down = downscale(bulk) * L(0x1p-32);
+    SHOAL_UNROLL_BY(inner_unroll<T>)
+    for (int i = 0; i < n; ++i) {
+      leading.include(i, x(i, j) * down);
+    }
+  }
+  const S phase = leading.phase();
+  SHOAL_UNROLL_BY(inner_unroll<T>)
+  for (int i = 0; i < n; ++i) {
+    x(i, j) = leading.normalised(i, x(i, j), phase);
+  }
+  return bulk;
+}
+
 }  // namespace detail
 
 /// From the lower triangles of A and of B, or with `factored` of L, to that of C in `a`. `l` is left for
@@ -147,25 +192,26 @@ SHOAL_INLINE Reduction<LaneOf<S>> reduce_pencil(T team, int n, StridedRef<S> a, 
   const L bulk = lower_bulk(team, n, a);
   const L metric_bulk = lower_bulk(team, n, l);
   team.sync();
-  const Reduction<L> reduction =
-      reduction_for(bulk, metric_bulk, factored ? detail::adopt_factor(team, n, l) : detail::factor_metric(team, n, l));
+  const Reduction<L> reduction = reduction_for(
+      bulk, metric_bulk, factored ? detail::adopt_factor(team, n, l) : detail::factor_metric<Lines>(team, n, l));
   const L factor = reduction.down();
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int i = team.rank(); i < n; i += team.size) {
     a(i, i) = from_real<S>(real(a(i, i)) * factor);
-    SHOAL_UNROLL
+    SHOAL_UNROLL_BY(inner_unroll<T>)
     for (int j = 0; j < i; ++j) {
-      a(i, j) = a(i, j) * factor;
-      a(j, i) = conj(a(i, j));
+      const S entry = a(i, j) * factor;
+      a(i, j) = entry;
+      a(j, i) = conj(entry);
     }
   }
   team.sync();
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int j = team.rank(); j < n; j += Lines * team.size) {
     detail::solve_lines<detail::Factor::plain, Lines, T, S>(team, n, n, l, {a.data, a.col_step, a.row_step}, j);
   }
   team.sync();
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int i = team.rank(); i < n; i += Lines * team.size) {
     const int length = i + (Lines - 1) * team.size + 1;
     detail::solve_lines<detail::Factor::conjugate, Lines>(team, n, length < n ? length : n, l, a, i);
@@ -177,7 +223,7 @@ SHOAL_INLINE Reduction<LaneOf<S>> reduce_pencil(T team, int n, StridedRef<S> a, 
 /// X <- L^-H Y in place. Column j belongs to thread j mod size, as in `finish_pencil`.
 template <int Lines = 1, Number S, LaneTeam<LaneOf<S>> T, class Lower>
 SHOAL_INLINE void restore_vectors(T team, int n, StridedRef<S> x, Lower l) {
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int j = team.rank(); j < n; j += Lines * team.size) {
     detail::solve_lines<detail::Factor::adjoint, Lines, T, S>(team, n, n, l, {x.data, x.col_step, x.row_step}, j);
   }
@@ -191,12 +237,12 @@ template <class T, Number S, Lane L>
 SHOAL_INLINE StatusCode<L> finish_pencil(T team, L* values, int count, StridedRef<S> x, int n, int columns,
                                          Reduction<L> reduction, StatusCode<L> standard) {
   L bulk(0);
-  SHOAL_UNROLL
+  SHOAL_UNROLL_BY(outer_unroll<T>)
   for (int j = team.rank(); j < count; j += team.size) {
     values[j] = values[j] * reduction.up;
     bulk = add_bulk(values[j], bulk);
     if (columns > 0) {
-      bulk = bulk + normalise_phase_at_any_length(&x(0, j), n, x.row_step);
+      bulk = bulk + detail::fix_phase<T>(x, n, j);
     }
   }
   const Mask<L> stalled = standard == StatusCode<L>(static_cast<int>(Status::no_convergence));
@@ -204,10 +250,10 @@ SHOAL_INLINE StatusCode<L> finish_pencil(T team, L* values, int count, StridedRe
       or_failure<L>(or_failure<L>(reduction.status, stalled, Status::no_convergence),
                     !is_finite(team.sum(bulk)) || StatusCode<L>(0) < standard, Status::singular);
   if (const Mask<L> failed = StatusCode<L>(0) < status; any(failed)) {
-    SHOAL_UNROLL
+    SHOAL_UNROLL_BY(outer_unroll<T>)
     for (int j = team.rank(); j < count; j += team.size) {
       values[j] = select(failed, not_a_number<L>(), values[j]);
-      SHOAL_UNROLL
+      SHOAL_UNROLL_BY(inner_unroll<T>)
       for (int i = 0; columns > 0 && i < n; ++i) {
         x(i, j) = select(failed, not_a_number<S>(), x(i, j));
       }

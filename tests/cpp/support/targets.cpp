@@ -41,16 +41,14 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadCusolverBatchedEigh", cuda_offload, Work::eigh, "cusolver-batched", {33}},
       {"GpuOffloadCusolverEigh", cuda_offload, Work::eigh, "cusolver", {5}},
 
-      {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 21}},
+      {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 21, 40}},
       {"CpuLapackEig", cpu, Work::eig, "lapack", {1, 2, 5, 18}},
       {"CpuLapackThreadedEig", cpu, Work::eig, "lapack-threaded", {1, 9}},
       {"GpuTeamEig", cuda, Work::eig, "cuda-team", {1, 2, 3, 4, 7, 10, 13, 16, 22, 33, 54, 80}},
       {"GpuLapackEig", cuda, Work::eig, "lapack", {1, 12}},
-      {"GpuLapackThreadedEig", cuda, Work::eig, "lapack-threaded", {3}},
       {"GpuCusolverEig", cuda, Work::eig, "cusolver", {1, 9}},
       {"GpuOffloadTeamEig", cuda_offload, Work::eig, "cuda-team", {1, 10}},
       {"GpuOffloadLapackEig", cuda_offload, Work::eig, "lapack", {4}},
-      {"GpuOffloadLapackThreadedEig", cuda_offload, Work::eig, "lapack-threaded", {4}},
       {"GpuOffloadCusolverEig", cuda_offload, Work::eig, "cusolver", {4}},
       {"EmulatedTeamEig", cpu, Work::eig, "cuda-team", {1, 2, 3, 6, 10, 17}},
 

@@ -78,39 +78,70 @@ SHOAL_INLINE void isolate_rows(T team, int n, StridedRef<S> a, StridedRef<L> ori
   }
 }
 
-/// Scales column i by a power of two f and row i by 1 / f where that repays, and returns where.
+/// One number for column i and one for row i.
+template <Lane L>
+struct Cross {
+  L column;
+  L row;
+};
+
+/// The sums of squares within the core, with each entry multiplied by `down`.
+template <class T, Number S, Lane L>
+SHOAL_INLINE Cross<L> square_sums(T team, SquareRef<S> a, Block<L> core, int i, Cross<L> down) {
+  Cross<L> sums{L(0), L(0)};
+  SHOAL_UNROLL_BY(2)
+  for (int j = team.rank(); j < a.n; j += team.size) {
+    const S in_column = select(core.contains(j), a(j, i) * down.column, zero<S>());
+    const S in_row = select(core.contains(j), a(i, j) * down.row, zero<S>());
+    sums = {dot_add(in_column, in_column, sums.column), dot_add(in_row, in_row, sums.row)};
+  }
+  return {team.sum(sums.column), team.sum(sums.row)};
+}
+
+/// The largest parts within `block`.
+template <class T, Number S, Lane L>
+SHOAL_INLINE Cross<L> peaks(T team, SquareRef<S> a, Block<L> block, int i) {
+  Cross<L> largest{L(0), L(0)};
+  SHOAL_NO_UNROLL
+  for (int j = team.rank(); j < a.n; j += team.size) {
+    largest = {max(largest.column, select(block.contains(j), largest_part(a(j, i)), L(0))),
+               max(largest.row, select(block.contains(j), largest_part(a(i, j)), L(0)))};
+  }
+  return {team.max(largest.column), team.max(largest.row)};
+}
+
+/// Scales column i by a power of two f and row i by 1 / f where that repays, and returns whether it did anywhere.
 ///
-/// With c and r their sums of moduli within the core, c f + r / f is least at f = sqrt(r / c). Both sums count the
-/// diagonal: a row that it dominates then stays as it is, where scaling would gain nothing and spoil the eigenvectors.
+/// With c and r their Euclidean lengths within the core, c f + r / f is least at f = sqrt(r / c). Both lengths count
+/// the diagonal: a row that it dominates then stays as it is, where scaling would gain nothing and spoil the
+/// eigenvectors (James, Langou and Lowery). Sums of moduli would do that harm too, as in Frank's matrix.
 template <class T, Number S, Lane L>
 SHOAL_INLINE bool even_out(T team, SquareRef<S> a, Block<L> core, int i, L* scales) {
   using Limit = Limits<Real<L>>;
-  const L weight(downscale(static_cast<Real<L>>(2 * a.n)));  // The two sums together stay in range.
-  L column(0);
-  L row(0);
-  SHOAL_UNROLL_BY(2)
-  for (int j = team.rank(); j < a.n; j += team.size) {
-    const L counted = select(core.contains(j), weight, L(0));
-    column = mul_add(pivot_size(a(j, i)), counted, column);
-    row = mul_add(pivot_size(a(i, j)), counted, row);
-  }
-  column = max(team.sum(column), L(Limit::smallest_normal));
-  row = max(team.sum(row), L(Limit::smallest_normal));
-  Mask<L> wanted = core.contains(i) && min(column, row) * L(2) < max(column, row);
+  const L smallest(Limit::smallest_normal);
+  // Most rows are even already, and have squares in range.
+  Cross<L> squares = square_sums(team, a, core, i, Cross<L>{L(1), L(1)});
+  Mask<L> wanted = core.contains(i) && !(max(max(squares.column, squares.row), smallest * L(8)) * L(0.25) <
+                                         min(squares.column, squares.row));
   if (!anywhere(team, wanted)) {
     return false;
   }
+  const Cross<L> inside = peaks(team, a, core, i);
+  const Cross<L> down{downscale(inside.column), downscale(inside.row)};
+  squares = square_sums(team, a, core, i, down);
+  const auto length = [&](L square, L factor) SHOAL_INLINE_LAMBDA {  // Over 1024, so that it cannot overflow.
+    return max(square * rsqrt(max(square, smallest)) * L(0x1p-10) * reciprocal(factor), smallest);
+  };
+  const L column = length(squares.column, down.column);
+  const L row = length(squares.row, down.row);
 
   // No entry may overflow, not even outside the core, and D must leave room for the eigenvectors to grow.
-  L column_peak = max(scales[i], L(1)) * L(1 / Limit::negligible);
-  L row_peak = max(reciprocal(scales[i]), L(1)) * L(1 / Limit::negligible);
-  SHOAL_NO_UNROLL
-  for (int j = team.rank(); j < a.n; j += team.size) {
-    column_peak = max(column_peak, largest_part(a(j, i)));
-    row_peak = max(row_peak, largest_part(a(i, j)));
-  }
-  const L most = max(downscale(team.max(column_peak)) * L(1 / Limit::smallest_normal), L(1));
-  const L least = reciprocal(max(downscale(team.max(row_peak)) * L(1 / Limit::smallest_normal), L(1)));
+  const Cross<L> all = peaks(team, a, Block<L>{Position<L>(0), Position<L>(a.n)}, i);
+  const auto room = [&](L peak, L scale) SHOAL_INLINE_LAMBDA {
+    return max(downscale(max(peak, max(scale, L(1)) * L(1 / Limit::negligible))) * L(1 / Limit::smallest_normal), L(1));
+  };
+  const L most = room(all.column, scales[i]);
+  const L least = reciprocal(room(all.row, reciprocal(scales[i])));
   const L best = rsqrt(column) * (row * rsqrt(row)) * L(1.4142);
   L factor = floor_power_of_two(min(max(best, least), most));
   wanted = wanted && mul_add(column, factor, row * reciprocal(factor)) < (column + row) * L(0.95);

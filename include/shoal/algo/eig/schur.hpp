@@ -5,15 +5,15 @@
 #pragma once
 
 #include "shoal/algo/eig/bulge.hpp"
+#include "shoal/algo/eig/shifts.hpp"
 
 namespace shoal::algo {
 
 /// What is done after so many sweeps on one block. A random matrix splits after two or three.
 struct StallLimits {
-  static constexpr int exceptional_period = 8;  ///< Each time, other shifts break any cycle.
-  static constexpr int loose = 20;              ///< Drop couplings that are small beside the end of the block.
-  static constexpr int normwise = 60;           ///< Drop those that are small beside the matrix.
-  static constexpr int failure = 400;
+  static constexpr int loose = 20;     ///< Drop couplings that are small beside the end of the block.
+  static constexpr int normwise = 60;  ///< Drop those that are small beside the matrix.
+  static constexpr int failure = 1500;
 };
 
 namespace detail {
@@ -70,25 +70,6 @@ SHOAL_INLINE Block<L> next_block(T team, SquareRef<S> h, int end, Block<L> stall
   return {team.max(first), last};
 }
 
-/// The eigenvalues of the block's end. If they are real, the nearer one is taken twice: a pair that is symmetric about
-/// the spectrum's middle would tell nothing apart.
-template <Number S>
-SHOAL_INLINE EigenvaluePair<LaneOf<S>> francis_shifts(TwoByTwo<S> end) {
-  EigenvaluePair<LaneOf<S>> shifts = eigenvalues_of(end);
-  if constexpr (!is_complex<S>) {
-    shifts.first = select(shifts.first.im == S(0), shifts.second, shifts.first);
-  }
-  return shifts;
-}
-
-/// A conjugate pair at about `distance` from d, in a direction that `turn` changes, so that no cycle can include it.
-template <Number S>
-SHOAL_INLINE EigenvaluePair<LaneOf<S>> exceptional_shifts(S d, LaneOf<S> distance, LaneOf<S> turn) {
-  using L = LaneOf<S>;
-  const Complex<L> step{distance * (L(1.3) - turn), distance * mul_add(turn, L(0.41), L(0.37))};
-  return {as_complex(d) + step, as_complex(d) + conj(step)};
-}
-
 }  // namespace detail
 
 /// Returns where the iteration failed. `extra` is as in `chase_bulge`.
@@ -98,8 +79,7 @@ SHOAL_INLINE Mask<LaneOf<S>> iterate_to_schur(T team, SquareRef<S> h, int extra)
   using P = Position<L>;
   Block<L> block{P(0), P(-1)};
   P stalls(0);
-  P until_exceptional(0);
-  L turn(0.55);
+  ShiftStrategy<S> strategy;
   L slack(0);
   Mask<L> failed = L(1) < L(0);
   for (int end = h.n - 1;;) {
@@ -126,14 +106,7 @@ SHOAL_INLINE Mask<LaneOf<S>> iterate_to_schur(T team, SquareRef<S> h, int extra)
       corner = detail::select_block(here, detail::block_at(h, i - 1), corner);
       distance = select(here, largest_part(h(i, i - 1)) + largest_part(h(i - 1, i - 2)), distance);
     });
-    EigenvaluePair<L> shifts = detail::francis_shifts(corner);
-    until_exceptional =
-        select(same && P(0) < until_exceptional, until_exceptional - P(1), P(StallLimits::exceptional_period));
-    if (const Mask<L> exceptional = active && until_exceptional == P(0); any(exceptional)) {
-      const EigenvaluePair<L> other = detail::exceptional_shifts(corner.d, distance, turn);
-      shifts = {select(exceptional, other.first, shifts.first), select(exceptional, other.second, shifts.second)};
-      turn = select(exceptional, select(turn < L(1), turn + L(1.236), turn - L(0.764)), turn);
-    }
+    const EigenvaluePair<L> shifts = strategy.next(same, corner, distance);
     slack = select(P(StallLimits::normwise) <= stalls, L(working_size<Real<L>>),
                    select(P(StallLimits::loose) <= stalls, distance, L(0)));
 

@@ -1,7 +1,7 @@
 // Fixes the free phase of an eigenvector: its largest component, the first of equals, becomes real and positive.
 #pragma once
 
-#include "shoal/algo/scalar/bulk.hpp"
+#include "shoal/algo/number.hpp"
 
 namespace shoal::algo {
 
@@ -63,28 +63,6 @@ SHOAL_INLINE void normalise_phase(S* x, int n, int stride) {
   for (int i = 0; i < n; ++i) {
     x[i * stride] = leading.normalised(i, x[i * stride], phase);
   }
-}
-
-/// The same for a vector whose squares may be out of range. Returns its bulk (bulk.hpp).
-template <Number S>
-SHOAL_INLINE LaneOf<S> normalise_phase_at_any_length(S* x, int n, int stride) {
-  LaneOf<S> bulk(0);
-  SHOAL_UNROLL
-  for (int i = 0; i < n; ++i) {
-    bulk = add_bulk(x[i * stride], bulk);
-  }
-  const LaneOf<S> down = is_complex<S> ? downscale(bulk) * LaneOf<S>(0x1p-32) : LaneOf<S>(1);
-  LeadingComponent<S> leading;
-  SHOAL_UNROLL
-  for (int i = 0; i < n; ++i) {
-    leading.include(i, x[i * stride] * down);
-  }
-  const S phase = leading.phase();
-  SHOAL_UNROLL
-  for (int i = 0; i < n; ++i) {
-    x[i * stride] = leading.normalised(i, x[i * stride], phase);
-  }
-  return bulk;
 }
 
 }  // namespace shoal::algo

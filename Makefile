@@ -15,7 +15,7 @@ export CUDAARCHS ?= $(or $(gpus),90)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
 export CMAKE_CUDA_COMPILER_LAUNCHER ?= ccache
 
-library_packages := g++ cmake ninja-build ccache libopenblas-dev libxsimd-dev python3-dev python3-venv
+library_packages := g++ cmake ninja-build ccache libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
 test_packages := libgtest-dev libboost-context-dev libeigen3-dev
 bin := $(BUILD)/venv/bin
 pip := $(bin)/python -m pip install --disable-pip-version-check

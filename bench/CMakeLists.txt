@@ -5,15 +5,16 @@ add_library(shoal_eigen_peer OBJECT eigen_peer.cpp)
 target_compile_options(shoal_eigen_peer PRIVATE -march=${SHOAL_PEER_ARCH})
 target_link_libraries(shoal_eigen_peer PRIVATE Eigen3::Eigen)
 
-add_executable(shoal-bench cpu.cpp main.cpp report.cpp row.cpp)
+add_executable(shoal-bench cpu.cpp cpu_pca.cpp main.cpp report.cpp row.cpp)
 target_compile_options(shoal-bench PRIVATE -O2)
 target_link_libraries(shoal-bench PRIVATE shoal_test_support shoal_eigen_peer LAPACK::LAPACK OpenMP::OpenMP_CXX)
 if(SHOAL_CUDA)
-  target_sources(shoal-bench PRIVATE gpu.cpp gpu_eigh_peers.cpp gpu_linear_peers.cpp)
+  target_sources(shoal-bench PRIVATE gpu.cpp gpu_eigh_peers.cpp gpu_linear_peers.cpp gpu_pca.cpp)
   target_link_libraries(shoal-bench PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
 
 if(SHOAL_TESTS)
   add_test(NAME benchmark-checks-its-answers COMMAND
     shoal-bench cpu-eigh-3 cpu-eigh-5 cpu-eigvals-8 cpu-eig-4 cpu-solve-4 --all-types --batch 100)
+  add_test(NAME benchmark-checks-its-components COMMAND shoal-bench cpu-pca)
 endif()

@@ -1,19 +1,12 @@
 // Shoal on the CPU beside Eigen and loops over LAPACK. The peers get the same number of threads, across the batch, and
 // column-major copies of the input that are made outside the timing.
-#include <chrono>
 #include <cstring>
-#include <functional>
 
 #include "eigen_peer.hpp"
-#include "row.hpp"
+#include "race.hpp"
 
-// Fortran takes every argument by address, and then the lengths of the character arguments.
-using Text = const char*;
-using Size = const int*;
-using Length = std::size_t;
 using Syev = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Length, Length);
 using Heev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, int*, Length, Length);
-using Syevd = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Size, int*, Length, Length);
 using Heevd = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, int*, Size, int*, Length, Length);
 using Gesv = void(Size, Size, void*, Size, int*, void*, Size, int*);
 using RealGeev = void(Text, Text, Size, void*, Size, void*, void*, void*, Size, void*, Size, void*, Size, int*, Length,
@@ -24,13 +17,11 @@ extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 Syev ssyev_, dsyev_;
 Heev cheev_, zheev_;
-Syevd ssyevd_, dsyevd_;
 Heevd cheevd_, zheevd_;
 RealGeev sgeev_, dgeev_;
 ComplexGeev cgeev_, zgeev_;
 Gesv sgesv_, dgesv_, cgesv_, zgesv_;
 // NOLINTEND(readability-identifier-naming)
-[[gnu::weak]] void openblas_set_num_threads(int threads);
 }
 
 namespace shoal::bench {
@@ -100,36 +91,10 @@ class Lapack {
   std::vector<int> integers_;
 };
 
-struct Contender {
-  std::string name;
-  std::function<void()> prepare;
-  std::function<void()> run;
-  std::vector<double> nanoseconds = {};
-};
-
-/// Contenders take turns, so that a machine whose speed drifts treats them alike. In its turn each runs twice, and the
-/// second run, which finds its data in the cache, is timed.
-void race(std::vector<Contender>& contenders, Index batch) {
-  constexpr int rounds = 11;
-  for (int round = 0; round < rounds; ++round) {
-    for (Contender& contender : contenders) {
-      contender.prepare();
-      contender.run();
-      contender.prepare();
-      const auto start = std::chrono::steady_clock::now();
-      contender.run();
-      const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-      contender.nanoseconds.push_back(taken.count() / static_cast<double>(batch));
-    }
-  }
-}
-
 }  // namespace
 
 Row run_on_cpu(const Work& work, int threads) {
-  if (openblas_set_num_threads != nullptr) {
-    openblas_set_num_threads(1);  // At these sizes its own threads only slow it down.
-  }
+  set_blas_threads(1);  // At these sizes its own threads only slow it down.
   const Context context = Context::cpu(threads);
   const test::Job job = job_for(work);
   const test::Run own(Plan(context, job.problem, work.route), job);

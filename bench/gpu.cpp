@@ -3,11 +3,9 @@
 #include <omp.h>
 
 namespace shoal::bench {
-namespace {
 
 using test::check;
 
-/// For each byte that is read or written.
 double copy_nanoseconds() {
   constexpr Index bytes = Index{1} << 30;
   static const double time = [] {
@@ -18,8 +16,6 @@ double copy_nanoseconds() {
   }();
   return time;
 }
-
-}  // namespace
 
 double gpu_nanoseconds(Index batch, const std::function<void()>& prepare, const std::function<void()>& run) {
   constexpr int warm_up = 2;
@@ -56,7 +52,7 @@ Row run_on_gpu(const Work& work) {
   const test::Run own(plan, job);
   Row row = measure(own);
   const double copy_time = least_bytes(job) * copy_nanoseconds();
-  if (work.task == Task::eigh) {
+  if (work.task == Task::eigh || work.task == Task::one) {
     row.peers = eigh_peers(job, own);
   } else if (work.task == Task::geigh) {
     const test::Job standard = test::eigh_job({work.type, work.batch, work.n}, true);

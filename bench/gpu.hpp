@@ -13,6 +13,9 @@ namespace shoal::bench {
 /// The median time of `run` for each member, by events on the default stream. `prepare` comes before each run.
 double gpu_nanoseconds(Index batch, const std::function<void()>& prepare, const std::function<void()>& run);
 
+/// Of a copy within the GPU, for each byte that is read or written.
+double copy_nanoseconds();
+
 /// `own` has the job's inputs on the GPU.
 std::vector<Timing> eigh_peers(const test::Job& job, const test::Run& own);
 Timing linear_peer(const test::Job& job, const test::Run& own);

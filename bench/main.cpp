@@ -14,14 +14,14 @@ constexpr const char* usage =
     R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--route NAME] [--json FILE]
                    [--matrices FILE]
 
-An ID is eigh-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N or fields-N on the GPU, or cpu-eigh-N,
-cpu-eigvals-N, cpu-eig-N or cpu-solve-N, for any size N. Without -N it stands for its usual sizes, and "gpu" and "cpu"
-stand for all those rows. --matrices takes A from raw row-major numbers, repeated to fill the batch.
-The default is both, or "cpu" where there is no GPU. Exit 1 means that an answer was wrong.
+An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N, fields-N or pca-N on the GPU, or
+cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
+-N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
+is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
 )";
 
-constexpr std::array<std::string_view, 9> task_names{"eigh",   "solve", "inv",     "chol", "matmul",
-                                                     "fields", "geigh", "eigvals", "eig"};
+constexpr std::array<std::string_view, 11> task_names{"eigh",  "solve",   "inv", "chol", "matmul", "fields",
+                                                      "geigh", "eigvals", "eig", "one",  "pca"};
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -30,11 +30,14 @@ struct Target {
   Index n;
   double bar = 0;
   double goal = 0;
+  std::string_view name = {};  ///< With the next two, for rows of pca.
+  ElementType pixels = ElementType::float32;
+  Index stacks = 1;
 
   [[nodiscard]] std::string family() const {
     return (gpu ? "" : "cpu-") + std::string(task_names.at(static_cast<std::size_t>(task)));
   }
-  [[nodiscard]] std::string id() const { return family() + '-' + std::to_string(n); }
+  [[nodiscard]] std::string id() const { return name.empty() ? family() + '-' + std::to_string(n) : std::string(name); }
 };
 
 constexpr auto targets = std::to_array<Target>({
@@ -42,6 +45,9 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::eigh, 8, 15, 40},
     {true, Task::eigh, 16, 3, 12},
     {true, Task::eigh, 32, 3, 10},
+    {true, Task::eigh, 64, 2, 5},
+    {true, Task::one, 32, 2.5, 6},
+    {true, Task::one, 64, 3, 8},
     {true, Task::geigh, 8, 0.65, 0.85},
     {true, Task::geigh, 24, 0.65, 0.85},
     {true, Task::geigh, 64, 0.65, 0.85},
@@ -68,6 +74,10 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::matmul, 16, 0.75, 0.95},
     {true, Task::matmul, 32, 0.75, 0.95},
     {true, Task::fields, 10, 0.8, 1},
+    {true, Task::pca, 32, 1.8, 4, "pca-f32", ElementType::float32, 8},
+    {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
+    {true, Task::pca, 32, 1.7, 4, "pca-one"},
+    {true, Task::pca, 256, 1, 4},
     {false, Task::eigh, 3, 10, 20},
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
@@ -79,6 +89,7 @@ constexpr auto targets = std::to_array<Target>({
     {false, Task::solve, 4, 8, 16},
     {false, Task::solve, 8, 8, 16},
     {false, Task::solve, 16, 4, 8},
+    {false, Task::pca, 32, 2, 4, "cpu-pca"},
 });
 
 struct Options {
@@ -94,6 +105,9 @@ struct Options {
 /// On the GPU, enough to fill it and to exceed its cache. On the CPU, 2 MB of doubles, which fits in the last-level
 /// cache.
 Index default_batch(const Target& row) {
+  if (row.task == Task::one || row.task == Task::pca) {
+    return row.stacks;
+  }
   if (!row.gpu) {
     return std::max<Index>((Index{1} << 18) / (row.n * row.n) / 64, 1) * 64;
   }
@@ -164,10 +178,10 @@ Row measure(const Work& work, int threads) {
   if (work.gpu) {
     Context::cuda();  // Says why, if there is no GPU.
 #if SHOAL_HAS_CUDA
-    return run_on_gpu(work);
+    return work.task == Task::pca ? run_pca_on_gpu(work) : run_on_gpu(work);
 #endif
   }
-  return run_on_cpu(work, threads);
+  return work.task == Task::pca ? run_pca_on_cpu(work, threads) : run_on_cpu(work, threads);
 }
 
 int run(const std::vector<std::string>& arguments) {
@@ -182,10 +196,11 @@ int run(const std::vector<std::string>& arguments) {
   for (const Target& row : options.rows) {
     using enum ElementType;
     const Index batch = options.batch > 0 ? options.batch : default_batch(row);
-    for (const ElementType type : {float32, float64, complex64, complex128}) {
+    const bool hermitian = row.task == Task::eigh || row.task == Task::geigh || row.task == Task::one;
+    for (const ElementType type : {float32, float64, complex64, complex128, uint8}) {
       const bool standard =
-          type == float64 || (row.gpu && (row.task == Task::eigh || row.task == Task::geigh) && type == float32);
-      if (standard || options.all_types) {
+          row.task == Task::pca ? type == row.pixels : type == float64 || (row.gpu && hermitian && type == float32);
+      if (standard || (options.all_types && row.task != Task::pca && type != uint8)) {
         const Target aim = standard && options.batch == 0 && options.matrices.empty() ? row : Target{};
         print_row(rows.emplace_back(measure(
             {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route, options.matrices},

@@ -35,7 +35,8 @@ std::ostream& operator<<(std::ostream& out, const Timing& timing) {
 void print_heading(const SystemInfo& info, int threads) {
   std::printf("shoal %s\nCPU: %s, threads %d, %s\nGPU: %s (%s)\n", version(), info.instruction_set.c_str(), threads,
               info.lapack.c_str(), gpu_name(info).c_str(), info.cuda.c_str());
-  std::printf("Times are ns a matrix. Errors are the worst backward errors, in units of max(n, 4) epsilon.\n\n");
+  std::printf(
+      "Times are ns a matrix, or a stack. Errors are the worst backward errors, in units of max(n, 4) epsilon.\n\n");
   std::printf("%-14s %-10s %8s %9s %5s %7s  %-12s %9s %5s %8s %5s %5s\n", "id", "type", "batch", "shoal", "error",
               "of copy", "fastest peer", "time", "error", "speed-up", "bar", "goal");
 }
@@ -43,7 +44,7 @@ void print_heading(const SystemInfo& info, int threads) {
 void print_row(const Row& row) {
   const Timing& peer = row.fastest_peer();
   const std::string share = std::to_string(std::lround(100 * row.share_of_copy)) + '%';
-  std::printf("%-14s %-10s %8lld %9.4g %5.2f %7s  %-12s %9.4g %5.2f %8.2f %5g %5g  %s\n", row.work.id.c_str(),
+  std::printf("%-14s %-10s %8lld %9.4g %5.2f %7s  %-12s %9.4g %5.2g %8.2f %5g %5g  %s\n", row.work.id.c_str(),
               std::string(detail::name_of(row.work.type)).c_str(), static_cast<long long>(row.work.batch),
               row.shoal.nanoseconds, row.shoal.error, share.c_str(), peer.name.c_str(), peer.nanoseconds, peer.error,
               row.speedup(), row.work.bar, row.work.goal, verdict(row));

@@ -36,6 +36,7 @@ test::Job random_job(const Work& work) {
   const test::Size size{work.type, work.batch, work.n};
   switch (work.task) {
     case Task::eigh:
+    case Task::one:
       return test::eigh_job(size, true);
     case Task::geigh:
       return test::pencil_job(size, true);
@@ -113,6 +114,37 @@ double peer_error(const test::Job& job, test::Results results) {
     worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
   });
   return worst;
+}
+
+PcaWork::PcaWork(const Work& work, const Context& context)
+    : stacks(test::camera_stacks({work.type, work.batch, work.n, work.gpu ? 320 : 512, 512})),
+      components(std::max<Index>(work.gpu && work.n <= 32 ? work.n / 2 : work.n / 4, 1)),
+      own(PcaPlan(context, stacks.shape()), stacks, {{0, components}}) {}
+
+Row PcaWork::start_row(const Work& work, double nanoseconds, double copy_nanoseconds_per_byte) const {
+  const test::PcaResults results = own.results();
+  const double error = test::pca_error(stacks, false, results, work.batch - 1);
+  const Index bytes = work.n * stacks.frames.member_bytes() + components * results.output.member_bytes();
+  return {work,
+          {"pca", nanoseconds, error},
+          error <= test::error_limit,
+          {},
+          static_cast<double>(bytes) * copy_nanoseconds_per_byte / nanoseconds};
+}
+
+double PcaWork::peer_error(const void* values, const void* vectors, const void* projection) const {
+  const auto fetch = [&](const void* from, Index count, Index rows, Index cols) {
+    test::Data data(ElementType::float32, count, rows, cols);
+    test::copy_bytes(own.plan.context(), data.member(0), from, count * data.member_bytes());
+    return data;
+  };
+  test::PcaResults results{fetch(projection, components, stacks.frames.rows(), stacks.frames.cols()),
+                           fetch(values, 1, components, 1),
+                           {ElementType::float32, 1, stacks.depth, components},
+                           test::Batch<Status>{1, 1, 1, {Status::ok}}};
+  const test::Data columns = fetch(vectors, 1, components, stacks.depth);
+  results.vectors.fill(0, [&](Index i, Index j) { return columns(0, j, i); });
+  return test::pca_error(stacks.part(stacks.shape().batch - 1), false, results, 0);
 }
 
 PeerMatrices::PeerMatrices(const Context& context, const test::Data& model)

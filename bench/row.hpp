@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "support/jobs.hpp"
+#include "support/stacks.hpp"
 
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig };
+enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca };
 
 struct Work {
   std::string id;
@@ -48,6 +49,23 @@ struct Row {
 
 Row run_on_cpu(const Work& work, int threads);
 Row run_on_gpu(const Work& work);
+Row run_pca_on_cpu(const Work& work, int threads);
+Row run_pca_on_gpu(const Work& work);
+
+/// Stacks of n frames from the camera of Doppler holography, and a band of the weakest components.
+struct PcaWork {
+  PcaWork(const Work& work, const Context& context);
+
+  /// A row with Shoal's part filled in. Its least bytes are one reading of the frames, and the projection.
+  [[nodiscard]] Row start_row(const Work& work, double nanoseconds, double copy_nanoseconds_per_byte) const;
+
+  /// Judges the last stack from a peer: its eigenvalues, column-major eigenvectors and projection, all in float32.
+  [[nodiscard]] double peer_error(const void* values, const void* vectors, const void* projection) const;
+
+  test::Stacks stacks;
+  Index components;
+  test::PcaRun own;
+};
 
 test::Job job_for(const Work& work);
 

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "shoal/argument.hpp"
+#include "shoal/pca.hpp"
 #include "shoal/plan.hpp"
 #include "shoal/shoal.h"
 
@@ -13,6 +14,7 @@ struct shoal_context {  // NOLINT(readability-identifier-naming)
   shoal::Context context;
   std::optional<shoal::Plan> plan = std::nullopt;
   std::span<std::byte> workspace = {};
+  std::optional<shoal::PcaPlan> pca_plan = std::nullopt;
 };
 
 namespace shoal::detail::c {
@@ -45,6 +47,11 @@ shoal_error create(Handle** result, std::string_view name, Make make) noexcept {
     required(result, name) = nullptr;
     *result = new Handle(make());  // NOLINT(bugprone-unhandled-exception-at-new): `guarded` handles it.
   });
+}
+
+/// A null workspace is empty.
+inline std::span<std::byte> workspace_of(void* memory, std::size_t bytes) {
+  return {static_cast<std::byte*>(memory), memory != nullptr ? bytes : 0};
 }
 
 ElementType element_type_of(shoal_type type, std::string_view name);

@@ -25,8 +25,7 @@ shoal_error shoal_context_planned(const shoal_plan* plan, void* workspace, size_
                                   shoal_context** context) {
   return create(context, "context", [&] {
     const Plan& given = required(plan, "plan").plan;
-    return shoal_context{
-        given.context(), given, {static_cast<std::byte*>(workspace), workspace != nullptr ? workspace_bytes : 0}};
+    return shoal_context{given.context(), given, workspace_of(workspace, workspace_bytes)};
   });
 }
 

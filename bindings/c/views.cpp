@@ -3,8 +3,8 @@
 namespace shoal::detail::c {
 
 ElementType element_type_of(shoal_type type, std::string_view name) {
-  if (type < SHOAL_FLOAT32 || type > SHOAL_INT32) {
-    fail(ErrorCode::wrong_type, name, " has type ", type, ", expected one from SHOAL_FLOAT32 to SHOAL_INT32");
+  if (type < SHOAL_FLOAT32 || type > SHOAL_UINT16) {
+    fail(ErrorCode::wrong_type, name, " has type ", type, ", expected one from SHOAL_FLOAT32 to SHOAL_UINT16");
   }
   return static_cast<ElementType>(type);
 }

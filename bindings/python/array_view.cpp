@@ -12,8 +12,9 @@ namespace {
 
 ElementType type_of(const NdArray& array, std::string_view name) {
   using nanobind::dtype;
-  const std::array types{dtype<float>(), dtype<double>(), dtype<std::complex<float>>(), dtype<std::complex<double>>(),
-                         dtype<std::int32_t>()};
+  const std::array types{
+      dtype<float>(),        dtype<double>(),       dtype<std::complex<float>>(), dtype<std::complex<double>>(),
+      dtype<std::int32_t>(), dtype<std::uint8_t>(), dtype<std::int16_t>(),        dtype<std::uint16_t>()};
   const auto* const type = std::ranges::find(types, array.dtype());
   if (type == types.end()) {
     fail(ErrorCode::wrong_type, name, " has a type that Shoal does not compute in");
@@ -85,6 +86,7 @@ void ArrayView::add_batch_axes(std::size_t own_rank, const Shape& batch_shape) {
     const Index own = back <= own_rank ? extent_of(arrays_[0], own_rank - back) : 1;
     require(own == extent || own == 1, name_, " does not broadcast to the batch");
     add_batch_axis(operand_, extent, own > 1 ? stride_of(arrays_[0], own_rank - back) : 0);
+    (back == 1 ? depth_ : stacks_) *= extent;
   }
 }
 
@@ -94,5 +96,7 @@ Output ArrayView::output() const {
   operand.data = table_.empty() ? operand.data : static_cast<const void*>(table_.data());
   return Output(operand);
 }
+
+OutputFrames ArrayView::frames() const { return OutputFrames(FrameOperand{output().operand(), stacks_, depth_}); }
 
 }  // namespace shoal::detail

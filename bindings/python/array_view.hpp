@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "shoal/argument.hpp"
+#include "shoal/frames.hpp"
 
 namespace shoal::detail {
 
@@ -25,6 +25,9 @@ class ArrayView {
 
   [[nodiscard]] Output output() const;
 
+  /// The last axis of the batch counts the frames of a stack.
+  [[nodiscard]] OutputFrames frames() const;
+
  private:
   void add_batch_axes(std::size_t own_rank, const Shape& batch_shape);
 
@@ -32,6 +35,10 @@ class ArrayView {
   std::vector<NdArray> arrays_;
   std::vector<const void*> table_;
   Operand operand_;
+  Index stacks_ = 1;
+  Index depth_ = 1;
 };
+
+inline Output absent_or(const ArrayView* view) { return view != nullptr ? view->output() : Output{}; }
 
 }  // namespace shoal::detail

@@ -11,6 +11,7 @@
 
 #include "array_view.hpp"
 #include "core/element.hpp"
+#include "frames.hpp"
 #include "shoal/shoal.hpp"
 
 namespace nb = nanobind;
@@ -20,8 +21,6 @@ namespace shoal::detail {
 namespace {
 
 using Number = std::complex<double>;
-
-Output absent_or(const ArrayView* view) { return view != nullptr ? view->output() : Output{}; }
 
 Triangle triangle_of(bool upper) { return upper ? Triangle::upper : Triangle::lower; }
 
@@ -140,8 +139,8 @@ void define(nb::module_& module) {
   });
 
   nb::enum_<ElementType> types(module, "ElementType");
-  for (const auto type :
-       {ElementType::float32, ElementType::float64, ElementType::complex64, ElementType::complex128}) {
+  for (const auto type : {ElementType::float32, ElementType::float64, ElementType::complex64, ElementType::complex128,
+                          ElementType::uint8, ElementType::int16, ElementType::uint16}) {
     types.value(std::string(name_of(type)).c_str(), type);
   }
 
@@ -183,6 +182,7 @@ void define(nb::module_& module) {
   module.def("version", version);
   module.def("system_info", system_info, "The instruction set, threads, LAPACK and GPUs that Shoal finds here.");
   define_operations(module);
+  define_frames(module);
 }
 
 }  // namespace

@@ -34,9 +34,18 @@ enum {
   SHOAL_COMPLEX_EIGENVALUE = 5
 };
 
-/* SHOAL_INT32 is the type of statuses and pivots. */
+/* SHOAL_INT32 is the type of statuses and pivots, and those after it are only for the pixels of frames. */
 typedef int32_t shoal_type;
-enum { SHOAL_FLOAT32 = 0, SHOAL_FLOAT64 = 1, SHOAL_COMPLEX64 = 2, SHOAL_COMPLEX128 = 3, SHOAL_INT32 = 4 };
+enum {
+  SHOAL_FLOAT32 = 0,
+  SHOAL_FLOAT64 = 1,
+  SHOAL_COMPLEX64 = 2,
+  SHOAL_COMPLEX128 = 3,
+  SHOAL_INT32 = 4,
+  SHOAL_UINT8 = 5,
+  SHOAL_INT16 = 6,
+  SHOAL_UINT16 = 7
+};
 
 typedef int32_t shoal_triangle;
 enum { SHOAL_LOWER = 0, SHOAL_UPPER = 1 };
@@ -245,6 +254,81 @@ typedef struct shoal_matmul_options {
 SHOAL_API shoal_error shoal_matmul(const shoal_context* context, const shoal_view* a, const shoal_view* b,
                                    const shoal_view* c, const shoal_matmul_options* options);
 SHOAL_API shoal_error shoal_copy(const shoal_context* context, const shoal_view* from, const shoal_view* to);
+
+/* frames.hpp */
+
+typedef struct shoal_frame_shape {
+  shoal_type type;
+  int64_t batch, depth, height, width;
+} shoal_frame_shape;
+
+typedef struct shoal_frames {
+  const void* data; /* An output is written through it. */
+  shoal_frame_shape shape;
+  int64_t batch_stride, frame_stride, row_stride, col_stride;
+} shoal_frames;
+
+/* Row-major frames with no gaps, whose strides you may then change. */
+SHOAL_API shoal_frames shoal_dense_frames(const void* data, shoal_frame_shape shape);
+
+/* pca.hpp. What may be left out there may be NULL here. */
+
+typedef struct shoal_band {
+  int64_t begin, end;
+} shoal_band;
+
+typedef struct shoal_pca_options {
+  int32_t center;
+} shoal_pca_options;
+
+SHOAL_API shoal_error shoal_band_from_json(const char* text, shoal_band* band);
+SHOAL_API shoal_error shoal_projection_shape(const shoal_frame_shape* frames, shoal_band band,
+                                             shoal_frame_shape* projection);
+
+typedef struct shoal_pca_plan shoal_pca_plan;
+
+SHOAL_API shoal_error shoal_pca_plan_create(const shoal_context* context, const shoal_frame_shape* frames,
+                                            shoal_pca_plan** plan);
+SHOAL_API shoal_error shoal_pca_plan_on(const shoal_pca_plan* plan, void* stream, shoal_pca_plan** other);
+/* For a NULL plan these two give 0. */
+SHOAL_API size_t shoal_pca_plan_workspace_bytes(const shoal_pca_plan* plan);
+SHOAL_API int shoal_pca_plan_capturable(const shoal_pca_plan* plan);
+SHOAL_API void shoal_pca_plan_destroy(shoal_pca_plan* plan);
+
+/* A context whose calls on frames run the plan, in your workspace. It keeps its own copy of the plan. */
+SHOAL_API shoal_error shoal_context_planned_pca(const shoal_pca_plan* plan, void* workspace, size_t workspace_bytes,
+                                                shoal_context** context);
+
+SHOAL_API shoal_error shoal_pca(const shoal_context* context, const shoal_frames* frames, shoal_band band,
+                                const shoal_frames* projection, const shoal_view* values, const shoal_view* vectors,
+                                const shoal_view* status, const shoal_pca_options* options);
+SHOAL_API shoal_error shoal_pca_filter(const shoal_context* context, const shoal_frames* frames, shoal_band band,
+                                       const shoal_frames* filtered, const shoal_view* values, const shoal_view* status,
+                                       const shoal_pca_options* options);
+SHOAL_API shoal_error shoal_gram(const shoal_context* context, const shoal_frames* frames, const shoal_view* matrices,
+                                 const shoal_view* means);
+SHOAL_API shoal_error shoal_project_frames(const shoal_context* context, const shoal_frames* frames,
+                                           const shoal_view* vectors, const shoal_frames* projection,
+                                           const shoal_view* means);
+SHOAL_API shoal_error shoal_filter_frames(const shoal_context* context, const shoal_frames* frames,
+                                          const shoal_view* vectors, const shoal_frames* filtered,
+                                          const shoal_view* means);
+
+/* gram_accumulator.hpp */
+
+typedef struct shoal_accumulator shoal_accumulator;
+
+SHOAL_API shoal_error shoal_accumulator_create(shoal_type type, int64_t depth, const shoal_pca_options* options,
+                                               shoal_accumulator** accumulator);
+SHOAL_API shoal_error shoal_accumulator_add(shoal_accumulator* accumulator, const shoal_context* context,
+                                            const shoal_frames* tiles);
+SHOAL_API shoal_error shoal_accumulator_merge(shoal_accumulator* accumulator, const shoal_accumulator* other);
+SHOAL_API shoal_error shoal_accumulator_merge_sums(shoal_accumulator* accumulator, int64_t pixels,
+                                                   const shoal_view* matrix, const shoal_view* means);
+/* Copies out those of the three that are not NULL. */
+SHOAL_API shoal_error shoal_accumulator_sums(const shoal_accumulator* accumulator, int64_t* pixels,
+                                             const shoal_view* matrix, const shoal_view* means);
+SHOAL_API void shoal_accumulator_destroy(shoal_accumulator* accumulator);
 
 #ifdef __cplusplus
 }

@@ -6,16 +6,21 @@ from shoal._core import version as _version
 from shoal._eig import EigResult, SplitEigenvalues, eig, eigvals, eigvals_split, spectral_abscissa
 from shoal._eigh import EighResult, eigh, eigvalsh
 from shoal._matmul import copy, matmul
+from shoal._pca import PcaPlan, PcaResult, pca, pca_filter
 from shoal._routes import route_for
 from shoal._solve import LUFactors, SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve, solve_triangular
 from shoal._status import LinAlgError, Status
+from shoal._tiles import GramAccumulator, filter_frames, project_frames
 
 __version__: str = _version()
 __all__ = [
     "EigResult",
     "EighResult",
+    "GramAccumulator",
     "LUFactors",
     "LinAlgError",
+    "PcaPlan",
+    "PcaResult",
     "SlogdetResult",
     "SplitEigenvalues",
     "Status",
@@ -28,10 +33,14 @@ __all__ = [
     "eigvals",
     "eigvals_split",
     "eigvalsh",
+    "filter_frames",
     "inv",
     "lu_factor",
     "lu_solve",
     "matmul",
+    "pca",
+    "pca_filter",
+    "project_frames",
     "route_for",
     "slogdet",
     "solve",

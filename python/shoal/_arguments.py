@@ -1,4 +1,4 @@
-"""Arguments as stacks of numbers, vectors or matrices: in one array, or in a field with an array for each entry."""
+"""Arguments as stacks of numbers, vectors, matrices or frames: in one array, or in a field with one for each entry."""
 
 import itertools
 import math
@@ -92,7 +92,10 @@ class Argument:
         export = self.framework.export
         if self.is_field:
             return _core.View(self.name, [export(array) for array in self.arrays], self.item_shape, batch_shape)
-        return _core.View(self.name, export(self.arrays[0]), len(self.item_shape), batch_shape)
+        # The frames of a stack count as members.
+        return _core.View(
+            self.name, export(self.arrays[0]), min(len(self.item_shape), 2), (*batch_shape, *self.item_shape[:-2])
+        )
 
 
 def matrices(name: str, value: Any, *, beside_field: bool = False) -> Argument:

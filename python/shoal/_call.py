@@ -43,13 +43,14 @@ def _place(gpu: int | None) -> str:
     return "cpu" if gpu is None else f"cuda:{gpu}"
 
 
-def output_pair(out: Sequence[Any] | None, names: str) -> tuple[Any, Any]:
-    """The two parts of `out`, each of which may be None."""
+def output_parts(out: Sequence[Any] | None, *names: str) -> Sequence[Any]:
+    """The two or three parts of `out`, each of which may be None."""
     if out is None:
-        return None, None
-    if not (isinstance(out, (tuple, list)) and len(out) == 2):
-        raise TypeError(f"out is a {type(out).__name__}, expected a pair ({names})")
-    return out[0], out[1]
+        return (None,) * len(names)
+    if not (isinstance(out, (tuple, list)) and len(out) == len(names)):
+        group = "pair" if len(names) == 2 else "triple"
+        raise TypeError(f"out is a {type(out).__name__}, expected a {group} ({', '.join(names)})")
+    return out
 
 
 def _common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex]) -> str:
@@ -77,8 +78,11 @@ def _common_batch(arguments: Sequence[Argument]) -> Shape:
 class Call:
     """One call. Its first input settles the framework and the device, and all of them the type and the batch.
 
-    `weak` numbers can make the type complex, but never more precise. `integers` become int32.
+    `weak` numbers can make the type complex, but never more precise. `integers` become int32. `type_name` overrules
+    the type that the inputs would settle.
     """
+
+    nouns = ("matrix", "matrices")
 
     def __init__(
         self,
@@ -87,31 +91,44 @@ class Call:
         *inputs: Argument,
         weak: Sequence[Argument | complex] = (),
         integers: Sequence[Argument] = (),
+        type_name: str | None = None,
     ) -> None:
         self._leading = leading = inputs[0]
         self._new: list[Argument] = []
         self._framework = framework = leading.framework
         self._gpu = gpu = framework.gpu(leading.arrays[0])
         if gpu is None:
-            self._context = host_context(device)
+            self.context = host_context(device)
         elif device is None or parse_device(device) in (-1, gpu):
-            self._context = _core.Context.cuda(framework.stream(gpu), gpu)
+            self.context = _core.Context.cuda(framework.stream(gpu), gpu)
         else:
             raise ValueError(
                 f"device is {device!r}, but {leading.name} is on {_place(gpu)}; move it first, or leave device out"
             )
-        self.launch = _core.Launch(self._context, route or "")
+        self.launch = _core.Launch(self.context, route or "")
 
         numbers = [*inputs, *(number for number in weak if isinstance(number, Argument))]
         self._batch_shape = _common_batch([*numbers, *integers])
-        type_name = _common_type(inputs, weak)
+        type_name = type_name or _common_type(inputs, weak)
         for arguments, wanted in ((numbers, type_name), (integers, "int32")):
             for argument in arguments:
-                self._check_place(argument)
-                argument.convert(wanted)
+                self.take(argument, wanted)
         self._type_name = framework.type_name(leading.arrays[0])  # JAX may have no 64-bit types.
-        self.real_type = REAL_TYPES[self._type_name]
-        self.complex_type = COMPLEX_TYPES[self._type_name]
+
+    @property
+    def real_type(self) -> str:
+        """Of the call's precision."""
+        return REAL_TYPES[self._type_name]
+
+    @property
+    def complex_type(self) -> str:
+        """Likewise."""
+        return COMPLEX_TYPES[self._type_name]
+
+    def take(self, argument: Argument, type_name: str) -> None:
+        """Checks where an input lies, and converts it."""
+        self._check_place(argument)
+        argument.convert(type_name)
 
     def _check_place(self, argument: Argument) -> None:
         like = f"like {self._leading.name}"
@@ -186,7 +203,7 @@ class Call:
     def wait_if_needed(self) -> None:
         """Makes the results safe for the framework's later work."""
         if not self._framework.ordered_by_stream:
-            self._context.synchronize()
+            self.context.synchronize()
 
     def finish(self, result: Any, return_status: bool) -> Any:
         """What a function with a status returns, once the work is enqueued."""
@@ -195,5 +212,5 @@ class Call:
         if return_status:
             return result, status
         if status.any():
-            raise failure(self._framework.to_numpy(status))
+            raise failure(self._framework.to_numpy(status), *self.nouns)
         return result

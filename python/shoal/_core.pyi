@@ -7,6 +7,9 @@ class ElementType(enum.Enum):
     float64 = 1
     complex64 = 2
     complex128 = 3
+    uint8 = 5
+    int16 = 6
+    uint16 = 7
 
 class Transform(enum.Enum):
     none = 0
@@ -122,3 +125,47 @@ def matmul(
     /,
 ) -> None: ...
 def copy(launch: Launch, source: View, target: View, /) -> None: ...
+
+class FrameShape:
+    def __init__(self, element_type: ElementType, batch: int, depth: int, height: int, width: int, /) -> None: ...
+
+class PcaPlan:
+    def __init__(self, context: Context, shape: FrameShape, /) -> None: ...
+    @property
+    def workspace_bytes(self) -> int: ...
+    @property
+    def capturable(self) -> bool: ...
+
+class PcaLaunch:
+    @overload
+    def __init__(self, context: Context, /) -> None: ...
+    @overload
+    def __init__(self, context: Context, plan: PcaPlan, workspace: object, /) -> None: ...
+
+class GramAccumulator:
+    def __init__(self, element_type: ElementType, depth: int, center: bool, /) -> None: ...
+    def add(self, context: Context, tiles: View, /) -> None: ...
+    def merge(self, pixels: int, matrix: View, means: View, /) -> None: ...
+    def copy_to(self, matrix: View, means: View, /) -> None: ...
+    @property
+    def pixels(self) -> int: ...
+
+def pca(
+    launch: PcaLaunch,
+    frames: View,
+    begin: int,
+    end: int,
+    center: bool,
+    projection: View | None,
+    values: View,
+    vectors: View,
+    status: View,
+    /,
+) -> None: ...
+def pca_filter(
+    launch: PcaLaunch, frames: View, begin: int, end: int, center: bool, filtered: View, status: View, /
+) -> None: ...
+def project_frames(
+    launch: PcaLaunch, frames: View, vectors: View, means: View | None, output: View, rebuild: bool, /
+) -> None: ...
+def band_from_json(text: str, /) -> tuple[int, int]: ...

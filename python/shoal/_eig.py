@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from shoal import _core
 from shoal._arguments import square
-from shoal._call import Call, output_pair
+from shoal._call import Call, output_parts
 from shoal._frameworks import Array
 
 
@@ -48,7 +48,7 @@ def eig(
     Raises:
         LinAlgError: A matrix failed, or `a` is not square.
     """
-    given_values, given_vectors = output_pair(out, "eigenvalues, eigenvectors")
+    given_values, given_vectors = output_parts(out, "eigenvalues", "eigenvectors")
     matrix = square("a", a)
     call = Call(device, route, matrix)
     values = call.output("out[0]", matrix.item_shape[:1], given_values, call.complex_type)
@@ -93,7 +93,7 @@ def eigvals_split(
     route: str | None = None,
 ) -> Any:
     """`eigvals` as `SplitEigenvalues`, for fields that hold only real numbers. `out` is a pair."""
-    given_real, given_imag = output_pair(out, "real, imag")
+    given_real, given_imag = output_parts(out, "real", "imag")
     matrix = square("a", a)
     call = Call(device, route, matrix)
     real = call.output("out[0]", matrix.item_shape[:1], given_real, call.real_type)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 from shoal import _core
 from shoal._arguments import Argument, square
-from shoal._call import Call, output_pair
+from shoal._call import Call, output_parts
 from shoal._frameworks import Array
 
 
@@ -105,7 +105,7 @@ def eigh(
     Raises:
         LinAlgError: A matrix failed, or `a` is not square.
     """
-    given_values, given_vectors = output_pair(out, "eigenvalues, eigenvectors")
+    given_values, given_vectors = output_parts(out, "eigenvalues", "eigenvectors")
     matrices = _matrices(a, b, b_factor)
     call = Call(device, route, *matrices)
     n = matrices[0].item_shape[0]

@@ -1,5 +1,6 @@
 """What differs between NumPy, PyTorch, CuPy and JAX arrays. A framework is touched only once its array has arrived."""
 
+import contextlib
 import sys
 from typing import Any, TypeAlias
 
@@ -191,8 +192,11 @@ class _Jax(Framework):
         return (1,) * int(array.ndim)  # JAX chooses the same layout for arrays of the same shape.
 
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
-        zeros = self._jax.numpy.zeros(shape, type_name, device=beside.device)
-        return zeros if shape else zeros.copy()  # A scalar constant may share its buffer.
+        # The components of frames are in double precision even where JAX's 64-bit types are off.
+        narrowed = self._jax.dtypes.canonicalize_dtype(type_name) != type_name
+        with self._jax.enable_x64() if narrowed else contextlib.nullcontext():
+            zeros = self._jax.numpy.zeros(shape, type_name, device=beside.device)
+            return zeros if shape else zeros.copy()  # A scalar constant may share its buffer.
 
     def gpu(self, array: Array) -> int | None:
         kind, number = array.__dlpack_device__()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from shoal import _core, _options
 from shoal._arguments import Argument, right_hand_sides, square, vectors
-from shoal._call import Call, output_pair
+from shoal._call import Call, output_parts
 from shoal._frameworks import Array
 
 
@@ -68,7 +68,7 @@ def lu_factor(
     route: str | None = None,
 ) -> Any:
     """The `LUFactors` of each matrix, for `lu_solve`. `out` is a pair, whose first part may be `a` itself."""
-    given_lu, given_pivots = output_pair(out, "lu, pivots")
+    given_lu, given_pivots = output_parts(out, "lu", "pivots")
     matrix = square("a", a)
     call = Call(device, route, matrix)
     lu = call.output("out[0]", matrix.item_shape, given_lu)
@@ -142,7 +142,7 @@ def slogdet(
     route: str | None = None,
 ) -> Any:
     """A `SlogdetResult`, like `numpy.linalg.slogdet`. A singular matrix gives 0 and minus infinity, and is OK."""
-    given_sign, given_logarithm = output_pair(out, "sign, logabsdet")
+    given_sign, given_logarithm = output_parts(out, "sign", "logabsdet")
     matrix = square("a", a)
     call = Call(device, route, matrix)
     sign = call.output("out[0]", (), given_sign)

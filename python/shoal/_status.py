@@ -47,16 +47,16 @@ def _unravel(flat: int, batch_shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(int(i) for i in np.unravel_index(flat, batch_shape))
 
 
-def failure(status: NDArray[np.int32]) -> LinAlgError:
+def failure(status: NDArray[np.int32], singular: str, plural: str) -> LinAlgError:
     """The error for a batch in which some status is not OK."""
     first = int(np.argmax(status != Status.OK))
     count = int(np.count_nonzero(status))
     cause = Status(int(status.flat[first]))
     if status.ndim == 0:
-        error = LinAlgError(f"the matrix failed: {CAUSES[cause]}")
+        error = LinAlgError(f"the {singular} failed: {CAUSES[cause]}")
     else:
         error = LinAlgError(
-            f"{count} of {status.size} matrices failed, the first at index {format_index(first, status.shape)}: "
+            f"{count} of {status.size} {plural} failed, the first at index {format_index(first, status.shape)}: "
             f"{CAUSES[cause]}; return_status=True gives the others' results"
         )
     error.count, error.index, error.status = count, _unravel(first, status.shape), cause

@@ -9,9 +9,13 @@
 #include "core/routing.hpp"
 #include "core/sizes.hpp"
 #include "shoal/context.hpp"
+#include "shoal/frames.hpp"
 #include "shoal/info.hpp"
 
 namespace shoal::detail {
+
+class FrameKernels;
+class FrameSolver;
 
 class Backend {
  public:
@@ -29,6 +33,11 @@ class Backend {
   /// The problem has at least one member, with at least one row.
   [[nodiscard]] virtual std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
                                                        Route route) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
+                                                                    const FrameShape& shape) const = 0;
+  /// Nested ranges on the calling thread, for profilers.
+  virtual void begin_range(const char* /*name*/) const {}
+  virtual void end_range() const noexcept {}
 };
 
 struct MemoryLocation {
@@ -51,6 +60,11 @@ class CudaBackend : public Backend {
   virtual void record(const Context& context, CUevent_st* event) const = 0;
   /// In stream order, without waiting for the stream, and without a later look at `pointers` even from a graph.
   virtual void upload(const Context& context, std::span<const void* const> pointers, const void** to) const = 0;
+  /// Waits for the stream.
+  virtual void download(const Context& context, const void* from, std::span<std::byte> to) const = 0;
+  /// `make_frame_solver` for an offload context.
+  [[nodiscard]] virtual std::unique_ptr<FrameSolver> offloaded(const Context& context, const FrameShape& shape,
+                                                               bool decompose) const = 0;
 };
 
 /// The plug-in's one export. It returns null if `core_version` is not the version it was built with.

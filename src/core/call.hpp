@@ -81,18 +81,53 @@ struct ProductCall {
 
 using Call = std::variant<EighCall, EigCall, LinearCall, ProductCall>;
 
+/// The operands of any kind of call that are present, in their order.
+class PresentOperands {
+ public:
+  template <class Specific>
+    requires requires(Specific call) { call.operands(); }
+  explicit PresentOperands(Specific& call) {
+    for (Operand* operand : call.operands()) {
+      if (operand->present()) {
+        operands_.at(count_++) = operand;
+      }
+    }
+  }
+  explicit PresentOperands(Call& call)
+      : PresentOperands(std::visit([](auto& specific) { return PresentOperands(specific); }, call)) {}
+
+  [[nodiscard]] Operand* const* begin() const { return operands_.data(); }
+  [[nodiscard]] Operand* const* end() const { return begin() + count_; }
+
+ private:
+  std::array<Operand*, 9> operands_{};
+  std::size_t count_ = 0;
+};
+
 /// Calls `f` on each operand that is present.
-template <class F>
-void for_each_operand(Call& call, F f) {
-  std::visit(
-      [&](auto& specific) {
-        for (Operand* operand : specific.operands()) {
-          if (operand->present()) {
-            f(*operand);
-          }
-        }
-      },
-      call);
+template <class AnyCall, class F>
+void for_each_operand(AnyCall& call, F f) {
+  for (Operand* operand : PresentOperands(call)) {
+    f(*operand);
+  }
+}
+
+/// Row-major members with no gaps.
+inline Operand dense_operand(const void* data, ElementType type, Index batch, Index rows, Index cols) {
+  return {.data = data,
+          .kind = Operand::Kind::strided,
+          .type = type,
+          .batch = batch,
+          .rows = rows,
+          .cols = cols,
+          .row_stride = cols,
+          .col_stride = 1,
+          .axes = {{batch, rows * cols}}};
+}
+
+inline Operand as_output(Operand x) {
+  x.written = true;
+  return x;
 }
 
 /// Members `begin` to `begin + count`, with the operands classified.
@@ -157,7 +192,7 @@ SHOAL_INLINE void store_integer(const Operand& output, Index b, int value) {
     case ElementType::complex128:
       output.at<algo::Complex<double>>(b) = number;
       break;
-    case ElementType::int32:
+    default:
       output.at<std::int32_t>(b) = value;
   }
 }

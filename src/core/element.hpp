@@ -12,18 +12,21 @@
 namespace shoal::detail {
 
 constexpr std::string_view name_of(ElementType type) {
-  constexpr std::array<std::string_view, 5> names{"float32", "float64", "complex64", "complex128", "int32"};
+  constexpr std::array<std::string_view, 8> names{"float32", "float64", "complex64", "complex128",
+                                                  "int32",   "uint8",   "int16",     "uint16"};
   return names.at(static_cast<std::size_t>(type));
 }
 
 constexpr Index size_of(ElementType type) {
-  constexpr std::array<Index, 5> sizes{4, 8, 8, 16, 4};
+  constexpr std::array<Index, 8> sizes{4, 8, 8, 16, 4, 1, 2, 2};
   return sizes.at(static_cast<std::size_t>(type));
 }
 
 constexpr bool is_complex(ElementType type) {
   return type == ElementType::complex64 || type == ElementType::complex128;
 }
+
+constexpr bool is_integer(ElementType type) { return type >= ElementType::int32; }
 
 constexpr ElementType real_type(ElementType type) {
   if (type == ElementType::complex64) {

@@ -9,29 +9,6 @@
 namespace shoal::detail {
 namespace {
 
-/// Points the fields of a call to copies of their tables on the GPU, which last as long as the result.
-Workspace upload_tables(const Context& context, Call& call) {
-  std::vector<Operand*> fields;
-  std::vector<const void*> pointers;
-  for_each_operand(call, [&](Operand& x) {
-    if (context.kind() == Context::Kind::cuda && has_host_table(context, x)) {
-      const auto* const table = static_cast<const void* const*>(x.data);
-      fields.push_back(&x);
-      pointers.insert(pointers.end(), table, table + x.rows * x.cols);
-    }
-  });
-  Workspace memory(context, pointers.size() * sizeof(void*));
-  if (!fields.empty()) {
-    auto* table = reinterpret_cast<const void**>(std::span<std::byte>(memory).data());
-    cuda_backend().upload(context, pointers, table);
-    for (Operand* x : fields) {
-      x->data = static_cast<const void*>(table);
-      table += x->rows * x->cols;
-    }
-  }
-  return memory;
-}
-
 void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) {
   const Context& context = plan.context;
   compute_backend(context);  // Throws in a forked child, before CUDA is touched.
@@ -41,11 +18,11 @@ void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) 
     writes |= x.present() && x.written;
   });
   const auto workspace = usable_workspace(context, given, writes && plan.solver ? plan.solver->workspace_bytes() : 0);
-  require_usable_memory(context, call, workspace);
+  require_usable_memory(context, PresentOperands(call), workspace);
   if (!writes) {
     return;
   }
-  const Workspace tables = upload_tables(context, call);
+  const Workspace tables = upload_tables(context, PresentOperands(call));
   if (plan.solver) {
     plan.solver->run(call, workspace.data(), context.stream());
     return;
@@ -60,6 +37,29 @@ void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) 
 }
 
 }  // namespace
+
+Workspace upload_tables(const Context& context, const PresentOperands& operands) {
+  std::vector<Operand*> fields;
+  std::vector<const void*> pointers;
+  for (Operand* operand : operands) {
+    Operand& x = *operand;
+    if (context.kind() == Context::Kind::cuda && has_host_table(context, x)) {
+      const auto* const table = static_cast<const void* const*>(x.data);
+      fields.push_back(&x);
+      pointers.insert(pointers.end(), table, table + x.rows * x.cols);
+    }
+  }
+  Workspace memory(context, pointers.size() * sizeof(void*));
+  if (!fields.empty()) {
+    auto* table = reinterpret_cast<const void**>(std::span<std::byte>(memory).data());
+    cuda_backend().upload(context, pointers, table);
+    for (Operand* x : fields) {
+      x->data = static_cast<const void*>(table);
+      table += x->rows * x->cols;
+    }
+  }
+  return memory;
+}
 
 void Executor::run(const Launch& launch, const Problem& problem, Call call) {
   if (launch.plan_ == nullptr) {

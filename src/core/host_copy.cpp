@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/element.hpp"
@@ -92,8 +93,9 @@ void copy_on_host(Operand from, Operand to, int threads) {
     from = from.transposed();
     to = to.transposed();
   }
-  const Index size = size_of(to.type);
-  (size == 4 ? copy_elements<4> : size == 8 ? copy_elements<8> : copy_elements<16>)(from, to, threads);
+  constexpr std::array by_size{copy_elements<1>, copy_elements<2>, copy_elements<4>, copy_elements<8>,
+                               copy_elements<16>};
+  by_size.at(std::countr_zero(static_cast<unsigned>(size_of(to.type))))(from, to, threads);
 }
 
 }  // namespace shoal::detail

@@ -81,7 +81,8 @@ constexpr std::array cpu_rules{
 constexpr std::array gpu_rules{
 //       operations route                    limit                             preferred  min_batch
     Rule{eigh,      Route::cuda_lane,        by_bytes(cuda_eigh_lane_limit),   any,       0},
-    Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       0},
+    Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       512},
+    Rule{eigh,      Route::cuda_block,       all(cuda_eigh_block_limit),       any,       0},
     Rule{eigh,      Route::cusolver_batched, all(4096),                        all(1024), 0},
     Rule{eigh,      Route::cusolver,         square_limit,                     any,       0},
     Rule{standard,  Route::cusolver,         all(1 << 20),                     any,       0},
@@ -139,9 +140,9 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  constexpr std::array<std::string_view, 13> names{
-      "cpu-lane-fixed", "cpu-lane",  "cpu-copy",   "lapack",           "lapack-threaded", "blas",  "blas-threaded",
-      "cuda-lane",      "cuda-team", "cuda-tiles", "cusolver-batched", "cusolver",        "cublas"};
+  constexpr std::array<std::string_view, 14> names{
+      "cpu-lane-fixed", "cpu-lane",  "cpu-copy",   "lapack",     "lapack-threaded",  "blas",     "blas-threaded",
+      "cuda-lane",      "cuda-team", "cuda-block", "cuda-tiles", "cusolver-batched", "cusolver", "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 

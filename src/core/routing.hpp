@@ -19,6 +19,7 @@ enum class Route {
   blas_threaded,
   cuda_lane,
   cuda_team,
+  cuda_block,
   cuda_tiles,
   cusolver_batched,
   cusolver,
@@ -30,6 +31,7 @@ inline constexpr int cpu_lane_fixed_limit = 4;
 inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
 inline constexpr int cuda_eigh_team_limit = 32;
+inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eig_team_limit = 176;
 inline constexpr int cuda_linear_team_limit = 128;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }

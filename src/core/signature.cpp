@@ -34,7 +34,7 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) {
 }
 
 void require_scalar_type(std::string_view name, ElementType type) {
-  if (type == ElementType::int32) {
+  if (is_integer(type)) {
     fail(ErrorCode::wrong_type, name, " has type ", name_of(type),
          ", expected float32, float64, complex64 or complex128");
   }

@@ -176,23 +176,25 @@ std::span<std::byte> usable_workspace(const Context& context, std::span<std::byt
   return {aligned(workspace.data()), needed};
 }
 
-void require_usable_memory(const Context& context, Call& call, std::span<std::byte> workspace) {
+void require_usable_memory(const Context& context, const PresentOperands& operands, std::span<std::byte> workspace) {
   const Operand* replaceable = nullptr;
   const Operand* replaced = nullptr;
-  for_each_operand(call, [&](const Operand& x) {
+  for (const Operand* operand : operands) {
+    const Operand& x = *operand;
     require(x.data != nullptr, x.name, " is a null pointer, expected data of shape ", shape_of(x));
     require_sound_strides(x);
     replaceable = x.replaceable ? &x : replaceable;
     if (x.written && replaceable != nullptr && is_same_view(context, *replaceable, x)) {
       replaced = replaceable;
     }
-  });
+  }
 
   std::vector<Piece> wholes;
   std::vector<Piece> entries;
-  for_each_operand(call, [&](const Operand& x) {
+  for (const Operand* operand : operands) {
+    const Operand& x = *operand;
     if (&x == replaced) {
-      return;
+      continue;
     }
     if (x.kind == Kind::strided) {
       require_addressable(context, wholes.emplace_back(Piece{&x, reinterpret_cast<std::intptr_t>(x.data)}));
@@ -201,7 +203,7 @@ void require_usable_memory(const Context& context, Call& call, std::span<std::by
     } else {
       require_reachable(context, std::string("the table of ") + x.name, x.data);
     }
-  });
+  }
   const Operand words{.name = "workspace",
                       .kind = Kind::strided,
                       .type = ElementType::int32,

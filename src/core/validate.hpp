@@ -19,6 +19,6 @@ std::span<std::byte> usable_workspace(const Context& context, std::span<std::byt
 
 /// Each operand must be addressable, aligned and where the context can reach it. What is written, the workspace
 /// included, must overlap neither itself nor anything else, unless it is the very view of a replaceable input.
-void require_usable_memory(const Context& context, Call& call, std::span<std::byte> workspace);
+void require_usable_memory(const Context& context, const PresentOperands& operands, std::span<std::byte> workspace);
 
 }  // namespace shoal::detail

@@ -1,7 +1,8 @@
 find_package(xsimd REQUIRED)
 
 target_sources(shoal PRIVATE
-  backend.cpp eig_lapack.cpp eigh_lapack.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp product_blas.cpp)
+  backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp
+  product_blas.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -36,6 +37,9 @@ foreach(set IN LISTS instruction_sets)
     add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp)
     if(type MATCHES "^float")
       target_sources(${kernels} PRIVATE dense_lane.cpp)
+    endif()
+    if(type STREQUAL "float64")  # It serves every type of pixel.
+      target_sources(${kernels} PRIVATE frame_lane.cpp)
     endif()
     target_compile_definitions(${kernels} PRIVATE SHOAL_ISA=${set} SHOAL_TYPE=${type})
     target_compile_options(${kernels} PRIVATE ${${set}_flags} ${pack_flags})

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
 #include "cpu/batch_split.hpp"
+#include "cpu/frame_tiles.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/vendor_solvers.hpp"
@@ -82,6 +83,13 @@ class CpuBackend final : public Backend {
     info.instruction_set = name_of(instruction_set());
     info.threads = Context::cpu().threads();
     info.lapack = lapack::describe();
+  }
+
+  [[nodiscard]] std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
+                                                            const FrameShape& shape) const override {
+    return make_cpu_frame_kernels(
+        shape, with_instruction_set([&]<InstructionSet Set>() { return frame_tiles<Set>(shape.type); }),
+        context.threads());
   }
 
   [[nodiscard]] std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,

@@ -2,6 +2,7 @@
 #include "core/backend.hpp"
 
 #include <cusolver_common.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <cstring>
 #include <string>
@@ -86,6 +87,24 @@ class Plugin final : public CudaBackend {
   void upload(const Context& context, std::span<const void* const> pointers, const void** to) const override {
     const DeviceScope scope(context.device());
     check(launch_upload(pointers, to, context.stream()), "uploading the table of a field");
+  }
+
+  void download(const Context& context, const void* from, std::span<std::byte> to) const override {
+    const DeviceScope scope(context.device());
+    transfer(to.data(), from, to.size(), context.stream());
+  }
+
+  void begin_range(const char* name) const override { nvtxRangePushA(name); }
+  void end_range() const noexcept override { nvtxRangePop(); }
+
+  [[nodiscard]] std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
+                                                            const FrameShape& shape) const override {
+    return make_frame_kernels(context.device(), shape);
+  }
+
+  [[nodiscard]] std::unique_ptr<FrameSolver> offloaded(const Context& context, const FrameShape& shape,
+                                                       bool decompose) const override {
+    return make_offloaded(context, shape, decompose);
   }
 
   void fill(const Context& context, const Operand& output, int value) const override {

@@ -27,9 +27,12 @@ inline Index member_bytes(const Problem& problem) {
 }
 
 /// Where the operands of a call lie in a chunk: first those that are only read, and last those that are only written.
+/// An operand may have several members for each of the call's, as frames do.
 class ChunkLayout {
  public:
-  ChunkLayout(Call call, Index size) {
+  /// For `size` of the call's `batch` members.
+  template <class AnyCall>
+  ChunkLayout(AnyCall call, Index batch, Index size) : batch_(batch) {
     std::vector<Operand> operands;
     for_each_operand(call, [&](const Operand& x) { operands.push_back(x); });
     offsets_.resize(operands.size());
@@ -37,7 +40,7 @@ class ChunkLayout {
       for (std::size_t i = 0; i < operands.size(); ++i) {
         if (const Operand& x = operands[i]; role == static_cast<int>(x.written) + static_cast<int>(!x.read)) {
           offsets_[i] = end_;
-          end_ += aligned_size(size * x.rows * x.cols * size_of(x.type));
+          end_ += aligned_size(size * (x.batch / batch) * x.rows * x.cols * size_of(x.type));
         }
       }
       role_ends_.at(role) = end_;
@@ -49,12 +52,13 @@ class ChunkLayout {
   [[nodiscard]] std::size_t outputs_end() const { return end_; }
 
   /// Calls `f(original, staged)` for each operand, and returns the staged call.
-  template <class F>
-  Call stage(const Call& whole, Chunk chunk, F f) const {
-    Call call =
-        std::visit([&](const auto& specific) { return Call(slice(specific, chunk.begin, chunk.count)); }, whole);
+  template <class AnyCall, class F>
+  AnyCall stage(AnyCall call, Chunk chunk, F f) const {
     auto offset = offsets_.begin();
     for_each_operand(call, [&](Operand& x) {
+      const Index each = x.batch / batch_;
+      x.first += chunk.begin * each;
+      x.batch = chunk.count * each;
       const Operand staged = dense_like(x, chunk.memory + *offset++);
       f(x, staged);
       x = staged;
@@ -62,11 +66,13 @@ class ChunkLayout {
     return call;
   }
 
-  [[nodiscard]] Call stage(const Call& whole, Chunk chunk) const {
+  template <class AnyCall>
+  [[nodiscard]] AnyCall stage(const AnyCall& whole, Chunk chunk) const {
     return stage(whole, chunk, [](const Operand& /*original*/, const Operand& /*staged*/) {});
   }
 
  private:
+  Index batch_;
   std::vector<std::size_t> offsets_;
   std::array<std::size_t, 3> role_ends_{};
   std::size_t end_ = 0;

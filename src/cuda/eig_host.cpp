@@ -13,11 +13,6 @@
 namespace shoal::detail::cuda {
 namespace {
 
-void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
-  check(cudaStreamSynchronize(stream), "waiting for the stream");
-}
-
 /// On a stream of its own, with memory that lasts for one matrix.
 GeevDriver cusolver_driver(int device, const Problem& problem) {
   return [device, problem](void* matrix, void* values, void* vectors) {
@@ -79,7 +74,7 @@ class EigOnHost final : public Solver {
     const DeviceScope scope(device_);
     require_no_capture(stream);
     const Index batch = std::get<EigCall>(call).a.batch;
-    const ChunkLayout layout(call, std::min(chunk_size_, batch));
+    const ChunkLayout layout(call, batch, std::min(chunk_size_, batch));
     for (Index begin = 0; begin < batch; begin += chunk_size_) {
       const Chunk chunk{begin, std::min(chunk_size_, batch - begin), workspace};
       layout.stage(call, chunk, [&](const Operand& original, const Operand& staged) {

@@ -22,6 +22,10 @@ cudaError_t launch_eigh_lane(const EighCall& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_eigh_team(const EighCall& call, cudaStream_t stream);
 
+/// A block to a matrix, for n up to `cuda_eigh_block_limit` if its scratch fits in `shared_limit` bytes.
+template <algo::Number S>
+cudaError_t launch_eigh_block(const EighCall& call, int shared_limit, cudaStream_t stream);
+
 /// Part of a warp to a matrix, for n up to `cuda_eig_team_limit` if its `eig_layout` fits in `shared_limit` bytes.
 template <algo::Number S>
 cudaError_t launch_eig_team(const EigCall& call, int shared_limit, cudaStream_t stream);

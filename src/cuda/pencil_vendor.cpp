@@ -64,49 +64,40 @@ class VendorPencil final : public Solver {
 
   void run_chunk(const EighCall& call, const PencilBatch<S>& batch, std::byte* workspace, cudaStream_t stream) const {
     const Index count = call.a.batch;
-    // Rows are `width` apart, and members `pitch`.
-    const auto view = [&](const void* data, ElementType type, Index rows, Index cols, Index width, Index pitch) {
-      return Operand{.data = data,
-                     .kind = rows * cols > 0 ? Operand::Kind::strided : Operand::Kind::absent,
-                     .type = type,
-                     .batch = count,
-                     .rows = rows,
-                     .cols = cols,
-                     .row_stride = width,
-                     .col_stride = 1,
-                     .axes = {{count, pitch}}};
+    // The first rows and columns of dense members of n x `width`.
+    const auto view = [&](const void* data, ElementType type, Index rows, Index cols, Index width) {
+      Operand x = dense_operand(data, type, count, n_, width);
+      x.rows = rows;
+      x.cols = cols;
+      return rows * cols > 0 ? x : Operand{};
     };
-    const auto written = [](Operand x) {
-      x.written = true;
-      return x;
-    };
-    const auto statuses = [&](Status* data) { return written(view(data, ElementType::int32, 1, 1, 1, 1)); };
+    const auto statuses = [&](Status* data) { return as_output(dense_operand(data, ElementType::int32, count, 1, 1)); };
     const auto lower = [&](S* data) {
-      Operand x = view(data, type_, n_, n_, n_, n_ * n_);
+      Operand x = view(data, type_, n_, n_, n_);
       x.region = {1, 0};
       return x;
     };
     const auto substitute = [&](const Operand& l, bool conjugate, const Operand& x) {
       const LinearCall step{
-          .operation = Operation::solve_triangular, .a = l, .b = x, .x = written(x), .conjugate = conjugate};
+          .operation = Operation::solve_triangular, .a = l, .b = x, .x = as_output(x), .conjugate = conjugate};
       triangular_->run(step, workspace, stream);
     };
     const Operand l = lower(batch.factors);
-    const Operand c = view(batch.matrices, type_, n_, n_, n_, n_ * n_);
+    const Operand c = view(batch.matrices, type_, n_, n_, n_);
     // cuSOLVER has its own copy of C by the time that the vectors are written.
-    const Operand y = view(batch.matrices, type_, n_, call.vectors.cols, n_, n_ * n_);
+    const Operand y = view(batch.matrices, type_, n_, call.vectors.cols, n_);
 
     check(launch_pencil_import(call, batch, stream), "launching a kernel");
     if (!call.factored) {
       const LinearCall step{
-          .operation = Operation::cholesky, .a = l, .x = written(l), .status = statuses(batch.factor_status)};
+          .operation = Operation::cholesky, .a = l, .x = as_output(l), .status = statuses(batch.factor_status)};
       cholesky_->run(step, workspace, stream);
     }
     substitute(l, false, c);
     substitute(l, true, c.transposed());
     const EighCall step{.a = lower(batch.matrices),
-                        .values = written(view(batch.values, real_type(type_), call.values.rows, 1, 1, n_)),
-                        .vectors = written(y),
+                        .values = as_output(view(batch.values, real_type(type_), call.values.rows, 1, 1)),
+                        .vectors = as_output(y),
                         .status = statuses(batch.eigh_status),
                         .first = call.first};
     eigh_->run(step, workspace, stream);

@@ -96,6 +96,11 @@ int shared_memory_limit(int device) {
   return bytes - static_bytes;
 }
 
+void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
+  check(cudaStreamSynchronize(stream), "waiting for the stream");
+}
+
 MemoryLocation locate(const void* pointer) {
   unsigned type = 0;
   unsigned managed = 0;

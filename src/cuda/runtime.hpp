@@ -34,6 +34,9 @@ void require_no_capture(cudaStream_t stream);
 /// The most dynamic shared memory that a block of Shoal's can have.
 int shared_memory_limit(int device);
 
+/// Copies in either direction, and waits for the stream.
+void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
+
 /// Creates no context.
 MemoryLocation locate(const void* pointer);
 

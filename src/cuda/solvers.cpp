@@ -1,6 +1,7 @@
 #include "cuda/solvers.hpp"
 
 #include "cuda/eig_team.hpp"
+#include "cuda/eigh_block.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/linear_team_shapes.hpp"
 #include "cuda/runtime.hpp"
@@ -36,35 +37,40 @@ std::unique_ptr<Solver> launching(int device, Launcher launch) {
 
 template <algo::Number S>
 std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Route route) {
+  const auto with_limit = [&]<class Specific>(cudaError_t (*launch)(const Specific&, int, cudaStream_t)) {
+    return launching<Specific>(device,
+                               [=, limit = shared_memory_limit(device)](const Specific& call, cudaStream_t stream) {
+                                 return launch(call, limit, stream);
+                               });
+  };
+  if (route == Route::cuda_block) {
+    return with_limit(launch_eigh_block<S>);
+  }
   if (is_eigh(operation)) {
     return launching<EighCall>(device, route == Route::cuda_lane ? launch_eigh_lane<S> : launch_eigh_team<S>);
   }
   if (is_eig(operation)) {
-    return launching<EigCall>(device, [limit = shared_memory_limit(device)](const EigCall& call, cudaStream_t stream) {
-      return launch_eig_team<S>(call, limit, stream);
-    });
+    return with_limit(launch_eig_team<S>);
   }
   if (is_product(operation)) {
     return launching<ProductCall>(device, operation == Operation::copy ? launch_copy<S> : launch_product<S>);
   }
-  if (route == Route::cuda_lane) {
-    return launching<LinearCall>(device, launch_linear_lane<S>);
-  }
-  return launching<LinearCall>(device,
-                               [limit = shared_memory_limit(device)](const LinearCall& call, cudaStream_t stream) {
-                                 return launch_linear_team<S>(call, limit, stream);
-                               });
+  return route == Route::cuda_lane ? launching<LinearCall>(device, launch_linear_lane<S>)
+                                   : with_limit(launch_linear_team<S>);
 }
 
 }  // namespace
 
 bool fits(int device, const Problem& problem, Route route) {
-  if (route != Route::cuda_team || is_eigh(problem.operation)) {
+  if (route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {
     return true;
   }
   const auto n = static_cast<int>(problem.n);
   const int limit = shared_memory_limit(device);
   return with_number(problem.type, [&]<class S>(S) {
+    if (route == Route::cuda_block) {
+      return block_size_for(n) == 32 || sizeof(algo::BlockScratch<S, 64>) <= static_cast<std::size_t>(limit);
+    }
     if (is_eig(problem.operation)) {
       return shared_bytes<S>(eig_layout<S>(n, finds_vectors(problem.operation))) <= limit;
     }

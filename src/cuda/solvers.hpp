@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/call.hpp"
+#include "core/frame_call.hpp"
 #include "core/routing.hpp"
 
 namespace shoal::detail::cuda {
@@ -15,6 +15,10 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
 
 /// For data on the host.
 std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route);
+
+std::unique_ptr<FrameSolver> make_offloaded(const Context& context, const FrameShape& shape, bool decompose);
+
+std::unique_ptr<FrameKernels> make_frame_kernels(int device, const FrameShape& shape);
 
 inline bool runs_on_host(const Problem& problem, Route route) {
   return is_eig(problem.operation) && route != Route::cuda_team;

@@ -191,6 +191,61 @@ static void test_misuse(const shoal_context* context) {
   EXPECT(fails(shoal_context_cuda(NULL, 4096, &absent), SHOAL_ERROR_UNAVAILABLE, "GPU") && absent == NULL);
 }
 
+/* G = [2 1; 1 2] has the eigenvalue 3 for (1, 1) / sqrt(2). */
+static void test_pca(const shoal_context* context) {
+  const uint8_t pixels[] = {1, 1, 0, /* and */ 0, 1, 1};
+  const shoal_frame_shape shape = {SHOAL_UINT8, 1, 2, 1, 3};
+  const shoal_frames frames = shoal_dense_frames(pixels, shape);
+  shoal_band band = {0, 0};
+  shoal_frame_shape projected = shape;
+  EXPECT(shoal_band_from_json("{\"begin\": 1, \"end\": 2}", &band) == SHOAL_SUCCESS);
+  EXPECT(shoal_projection_shape(&shape, band, &projected) == SHOAL_SUCCESS);
+  EXPECT(projected.type == SHOAL_FLOAT32 && projected.depth == 1);
+  float out[6] = {0};
+  double w = 0;
+  double v[2] = {0};
+  const shoal_view values = shoal_vectors(&w, SHOAL_FLOAT64, 1, 1);
+  const shoal_view vectors = shoal_vectors(v, SHOAL_FLOAT64, 1, 2);
+  const shoal_frames projection = shoal_dense_frames(out, projected);
+  projected.depth = 2;
+  const shoal_frames filtered = shoal_dense_frames(out, projected);
+
+  shoal_pca_plan* plan = NULL;
+  shoal_pca_plan* moved = NULL;
+  shoal_context* planned = NULL;
+  EXPECT(shoal_pca_plan_create(context, &shape, &plan) == SHOAL_SUCCESS && !shoal_pca_plan_capturable(plan));
+  EXPECT(fails(shoal_pca_plan_on(plan, NULL, &moved), SHOAL_ERROR_INVALID_ARGUMENT, "no stream to change"));
+  const size_t bytes = shoal_pca_plan_workspace_bytes(plan);
+  void* const workspace = malloc(bytes + 1);
+  EXPECT(shoal_context_planned_pca(plan, workspace, bytes, &planned) == SHOAL_SUCCESS);
+  shoal_pca_plan_destroy(plan);
+  EXPECT(shoal_pca(planned, &frames, band, &projection, &values, &vectors, NULL, NULL) == SHOAL_SUCCESS);
+  EXPECT(near(w, 3) && near(v[1], sqrt(0.5)) && near(out[1], sqrt(2)));
+  shoal_context_destroy(planned);
+  free(workspace);
+
+  const shoal_pca_options centred = {1};
+  EXPECT(shoal_pca_filter(context, &frames, band, &filtered, &values, NULL, &centred) == SHOAL_SUCCESS);
+  EXPECT(near(w, 1) && near(out[0], 0.5) && near(out[1], 0) && near(out[3], -0.5));
+  EXPECT(shoal_filter_frames(context, &frames, &vectors, &filtered, NULL) == SHOAL_SUCCESS && near(out[5], 0.5));
+  EXPECT(shoal_project_frames(context, &frames, &vectors, &projection, NULL) == SHOAL_SUCCESS);
+  EXPECT(near(out[2], sqrt(0.5)));
+  EXPECT(fails(shoal_pca(context, NULL, band, NULL, NULL, NULL, NULL, NULL), SHOAL_ERROR_INVALID_ARGUMENT,
+               "frames is missing"));
+
+  double g[4] = {0};
+  int64_t count = 0;
+  const shoal_view matrix = shoal_row_major(g, SHOAL_FLOAT64, 1, 2, 2);
+  shoal_accumulator* sums = NULL;
+  EXPECT(shoal_gram(context, &frames, &matrix, NULL) == SHOAL_SUCCESS && g[0] == 2 && g[1] == 1);
+  EXPECT(shoal_accumulator_create(SHOAL_UINT8, 2, NULL, &sums) == SHOAL_SUCCESS);
+  EXPECT(shoal_accumulator_add(sums, context, &frames) == SHOAL_SUCCESS);
+  EXPECT(shoal_accumulator_merge(sums, sums) == SHOAL_SUCCESS);
+  EXPECT(shoal_accumulator_merge_sums(sums, 3, &matrix, NULL) == SHOAL_SUCCESS);
+  EXPECT(shoal_accumulator_sums(sums, &count, &matrix, NULL) == SHOAL_SUCCESS && count == 9 && g[2] == 3 && g[3] == 6);
+  shoal_accumulator_destroy(sums);
+}
+
 static void test_operations(const shoal_context* context) {
   test_eigh(context);
   test_generalized(context);
@@ -198,6 +253,7 @@ static void test_operations(const shoal_context* context) {
   test_elimination(context);
   test_cholesky(context);
   test_field(context);
+  test_pca(context);
 }
 
 int main(void) {

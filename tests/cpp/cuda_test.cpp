@@ -162,7 +162,7 @@ SHOAL_SUITE(Chunks, std::vector{context_targets().at(1)});
 
 TEST_P(Chunks, OfTheRoutesWithDenseCopiesCoverTheBatch) {
   Job general = eig_job({ElementType::complex128, 530, 180}, Spectrum::abscissa);
-  const Job pencil = pencil_job({ElementType::complex128, 4200, 64}, true);
+  const Job pencil = pencil_job({ElementType::complex128, 4200, 65}, true);
   for (Index b = 0; b < general.problem.batch; ++b) {  // Triangular, and so quick.
     general.inputs[0].fill(b, [&](Index i, Index j) { return i <= j ? static_cast<double>(b - j) : 0; });
   }

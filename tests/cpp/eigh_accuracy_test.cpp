@@ -8,7 +8,8 @@
 namespace shoal::test {
 namespace {
 
-SHOAL_SUITE(EighAccuracy, targets_for(Work::eigh));
+SHOAL_SUITE(EighAccuracy,
+            route_targets([](const Target& target) { return target.work == Work::eigh && !target.is_emulated(); }));
 
 template <class T>
 bool all_nan(const Batch<T>& batch, Index b) {

@@ -8,7 +8,8 @@
 #include "cuda/eigh_team_shapes.hpp"
 #include "shoal/algo/lane/eigh.hpp"
 #include "shoal/algo/team/eigh.hpp"
-#include "support/emulated_team.hpp"
+#include "shoal/eigh.hpp"
+#include "support/emulated_gpu.hpp"
 #include "support/families.hpp"
 #include "support/judge.hpp"
 
@@ -76,6 +77,23 @@ Eigenpairs<T> solve_in_a_team(const Batch<T>& a, Schedule schedule, bool vectors
 }
 
 template <class T>
+Eigenpairs<T> solve_in_a_block(const Batch<T>& a, Schedule schedule, bool vectors) {
+  const Index n = a.rows;
+  auto result = Eigenpairs<T>::poisoned(a.count, n);
+  const Plan plan = emulated_plan({vectors ? Operation::eigh : Operation::eigvalsh, element_type<T>(), a.count, n},
+                                  "cuda-block", schedule);
+  const auto input = matrices(a.entries.data(), a.count, n, n);
+  const auto values = shoal::vectors(result.values.entries.data(), a.count, n);
+  const auto status = statuses(result.status.entries.data(), a.count);
+  if (vectors) {
+    eigh(plan, input, values, matrices(result.vectors.entries.data(), a.count, n, n), status);
+  } else {
+    eigvalsh(plan, input, values, status);
+  }
+  return result;
+}
+
+template <class T>
 void check_team(Index n, Eigenpairs<T> (*solve)(const Batch<T>&, Schedule, bool)) {
   SCOPED_TRACE("n = " + std::to_string(n));
   const auto hard = hard_hermitian<T>(n);
@@ -123,6 +141,16 @@ TYPED_TEST(EighAlgorithm, ATeamGivesTheSameRightAnswerUnderEverySchedule) {
   [&]<std::size_t... K>(std::index_sequence<K...>) {
     (check.template operator()<K>(), ...);
   }(std::make_index_sequence<shapes.size()>());
+}
+
+TYPED_TEST(EighAlgorithm, ABlockGivesTheSameRightAnswerUnderEverySchedule) {
+  for (const Index n : {3, 13}) {
+    check_team<TypeParam>(n, solve_in_a_block<TypeParam>);
+  }
+  for (const Index n : {32, is_complex<TypeParam> ? 37 : 64}) {
+    const auto hard = hard_hermitian<TypeParam>(n);
+    EXPECT_EQ(eigh_fault(hard, solve_in_a_block(hard, Schedule::descending, true)), "") << "n = " << n;
+  }
 }
 
 }  // namespace

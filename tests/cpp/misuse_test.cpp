@@ -136,7 +136,7 @@ TEST_P(Misuse, APlanRefusesWhatItWasNotMadeFor) {
 }
 
 TEST_P(Misuse, RefusesAWorkspaceThatIsShortOrInUse) {
-  const EighRun<double> run(context(), random_hermitian<double>(1, 40), {});
+  const EighRun<double> run(context(), random_hermitian<double>(1, 70), {});
   if (GetParam().kind == Context::Kind::cuda_offload) {
     EXPECT_EQ(run.plan.workspace_bytes(), 0);
     return;

@@ -26,15 +26,15 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
     for (const ElementType type : scalar_types) {
       SCOPED_TRACE(kind.name + ", " + std::string(detail::name_of(type)));
       std::set<std::string_view> reached;
-      for (const Index count : {1, 33}) {
+      for (const Index count : {1, 33, 1 << 20}) {
         const Index largest = kind.operation == Operation::eigh ? 1025 : 257;
         std::string_view previous = Plan(context(), resized(kind, type, count, 1)).route();
         reached.insert(previous);
-        for (Index n = 2; n <= (count == 1 ? largest : 130); ++n) {
+        for (Index n = 2; n <= (count == 1 ? largest : count == 33 ? 130 : 40); ++n) {
           const std::string_view route = Plan(context(), resized(kind, type, count, n)).route();
           for (Index size = n - 1; route != previous && size <= n; ++size) {
-            const Job job = kind.make({type, count, size});
-            EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 2), "")
+            const Job job = kind.make({type, std::min<Index>(count, 33), size});
+            EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, size < n ? previous : route), job), 2), "")
                 << previous << " to " << route << ", n = " << size;
           }
           reached.insert(previous = route);
@@ -47,15 +47,16 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
   }
 }
 
-TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatch) {
+TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatchUnlessLatencyCounts) {
   for_each_kind(
       [&](const JobKind& kind) {
         for (Index n = 1; n <= 32; ++n) {
           const ElementType type = scalar_types.at((n + static_cast<int>(kind.operation)) % 4);
           const Job job = kind.make({type, 9, n});
           EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 3), "") << "n = " << n;
-          EXPECT_EQ(Plan(context(), resized(kind, type, 1, n)).route(),
-                    Plan(context(), resized(kind, type, 1 << 20, n)).route());
+          const std::string_view alone = Plan(context(), resized(kind, type, 1, n)).route();
+          const std::string_view among_many = Plan(context(), resized(kind, type, 1 << 20, n)).route();
+          EXPECT_EQ(among_many, alone == "cuda-block" ? "cuda-team" : alone);
         }
       },
       true);
@@ -71,7 +72,7 @@ TEST_P(Routing, WorkspaceDoesNotGrowWithTheBatch) {
           if (GetParam().kind == Context::Kind::cpu) {
             EXPECT_EQ(bytes(1 << 24), bytes(1 << 16)) << "n = " << n;
           } else {
-            EXPECT_LE(bytes(1 << 24), n <= (work_of(kind.operation) == Work::eigh ? 32 : 128) ? 0 : 1 << 30)
+            EXPECT_LE(bytes(1 << 24), n <= (work_of(kind.operation) == Work::eigh ? 64 : 128) ? 0 : 1 << 30)
                 << "n = " << n;
           }
         }

@@ -1,3 +1,7 @@
+import io
+import subprocess
+import sys
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -66,3 +70,25 @@ def assert_close(found, expected):
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
     tolerance = 100 * np.finfo(expected.dtype).eps * max(1, np.abs(expected).max(initial=0))
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+def frames(shape, dtype, seed=0):
+    """Integers fill their range, up to 16 bits."""
+    dtype = np.dtype(dtype)
+    if dtype.kind in "fc":
+        return random(shape, dtype, seed)
+    return np.random.default_rng(seed).integers(0, 2 if dtype.kind == "b" else 2**16, shape).astype(dtype)
+
+
+def saved(save, *arrays, **named):
+    file = io.BytesIO()
+    save(file, *arrays, **named)
+    return file.getvalue()
+
+
+def peak_memory(words, *arguments):
+    """Of the command in a process of its own, which must print those words."""
+    code = "import sys, shoal._cli as c; c.main(sys.argv[1:]); print(open('/proc/self/status').read())"
+    out = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True).stdout
+    assert words in out
+    return int(out.split("VmHWM:")[1].split()[0])

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from helpers import assert_eigenpairs, hermitian
+from helpers import assert_eigenpairs, hermitian, peak_memory, saved
 from numpy.testing import assert_array_equal
 
 import shoal
@@ -32,11 +32,11 @@ def input_file(run):
 
 def assert_solved(a, file="out.npz", device="cpu"):
     (w, v), status = shoal.eigh(a, device=device, return_status=True)
-    with np.load(file) as saved:
-        assert sorted(saved) == ["eigenvalues", "eigenvectors", "status"]
-        assert_array_equal(saved["eigenvalues"], w, strict=True)
-        assert_array_equal(saved["eigenvectors"], v, strict=True)
-        assert_array_equal(saved["status"], status, strict=True)
+    with np.load(file) as written:
+        assert sorted(written) == ["eigenvalues", "eigenvectors", "status"]
+        assert_array_equal(written["eigenvalues"], w, strict=True)
+        assert_array_equal(written["eigenvectors"], v, strict=True)
+        assert_array_equal(written["status"], status, strict=True)
 
 
 def test_info(run):
@@ -108,12 +108,6 @@ def test_failed_matrices_are_listed_and_the_rest_written(run, device):
     assert "solved 13 of 15" in out
     assert "2 failed at index (0, 1), (2, 4): nonfinite" in out
     assert_solved(a, device=device)
-
-
-def saved(save, *arrays, **named):
-    file = io.BytesIO()
-    save(file, *arrays, **named)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -211,10 +205,6 @@ def test_a_failed_write_leaves_no_partial_output(run):
 def test_memory_does_not_grow_with_the_file(tmp_path):
     def peak_kib(count):
         np.lib.format.open_memmap(tmp_path / "zeros.npy", "w+", float, (count, 8, 8))  # Sparse on disk.
-        code = "import sys, shoal._cli as c; c.main(sys.argv[1:]); print(open('/proc/self/status').read())"
-        command = [sys.executable, "-c", code, "eigh", tmp_path / "zeros.npy", "--device", "cpu"]
-        out = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        assert f"solved {count} of {count}" in out
-        return int(out.split("VmHWM:")[1].split()[0])
+        return peak_memory(f"solved {count} of {count}", "eigh", tmp_path / "zeros.npy", "--device", "cpu")
 
     assert peak_kib(2_000_000) < 1.2 * peak_kib(400_000)

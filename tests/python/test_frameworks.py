@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import TYPES, assert_close, assert_eigenpairs, definite, general, hermitian
+from helpers import TYPES, assert_close, assert_eigenpairs, definite, frames, general, hermitian
 from numpy.testing import assert_array_equal
 
 import shoal
@@ -198,3 +198,34 @@ def test_a_field_may_be_of_any_kind(kind):
     entries = [[kind.make(a[..., i, j])[1:, 2:] for j in range(2)] for i in range(2)]
     x = shoal.solve(entries, [kind.make(b[..., i])[1:, 2:] for i in range(2)])
     assert_close(np.stack([kind.fetch(entry) for entry in x], -1), np.linalg.solve(a, b[..., None])[1:, 2:, :, 0])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16", "int32", "complex64"])
+def test_frames_may_be_of_any_kind(kind, dtype):
+    stack = frames((2, 9, 6, 8), dtype)
+    x = kind.make(stack)
+    sums = shoal.GramAccumulator(9, dtype)
+    sums.add(x[0])
+    projection, w, v = shoal.pca(x, 2, 9)
+    for found, expected in (
+        (projection, shoal.pca(stack, 2, 9).projection),
+        (shoal.PcaPlan(x, 0, 7).filter(x), shoal.pca_filter(stack, 0, 7)),
+        (shoal.project_frames(x, v), kind.fetch(projection)),
+        (w[0], sums.components(2, 9).eigenvalues),
+    ):
+        assert (type(found), str(found.device)) == (type(x), str(x.device))
+        assert_close(kind.fetch(found), expected)
+
+
+def test_a_pca_plan_is_captured_in_a_torch_graph(gpu, torch):
+    x = torch.zeros(2, 32, 20, 24, dtype=torch.uint8, device="cuda")
+    plan = shoal.PcaPlan(x, 0, 30)
+    out = torch.empty(x.shape, device="cuda")
+    assert plan.capturable
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        plan.filter(x, out=out, return_status=True)
+    stack = frames(x.shape, "uint8")
+    x.copy_(torch.tensor(stack))
+    graph.replay()
+    assert_close(out.cpu().numpy(), shoal.pca_filter(stack, 0, 30))

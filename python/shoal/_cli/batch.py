@@ -15,10 +15,11 @@ from tqdm import tqdm
 
 import shoal
 from shoal._arguments import split_square
-from shoal._cli.errors import CommandError, about
+from shoal._cli import devices
+from shoal._cli.errors import about
 from shoal._cli.failures import Failures
 from shoal._cli.reading import Stack, open_stack
-from shoal._cli.writing import Layout, npz_writer
+from shoal._cli.writing import Layout, npz_writer, refuse_replacing
 
 _CHUNK_BYTES = 64 << 20
 
@@ -41,16 +42,13 @@ def add_options(parser: argparse.ArgumentParser, results: str) -> None:
     parser.add_argument("input", type=Path, help=".npy, .npz or Matrix Market (.mtx); the last two axes are a matrix")
     parser.add_argument("-o", "--output", type=Path, metavar="OUT.npz", help=f"write the arrays {results} and status")
     parser.add_argument("--array", metavar="NAME", help="the array of a .npz file (default: its only one, or else a)")
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: the GPU if there is one)")
+    devices.add_option(parser)
 
 
 @contextlib.contextmanager
 def open_matrices(options: argparse.Namespace) -> Iterator[Stack]:
     """Settles the device, and opens the square matrices."""
-    if options.device is None:
-        gpus = shoal.system_info().gpus
-        options.device = "cuda" if gpus and gpus[0].compute_capability >= 80 else "cpu"
-    shoal.route_for("eigh", (0, 0), float, device=options.device)  # A device that is absent is no fault of the file's.
+    options.device = devices.settle(options.device)
     options.started = time.perf_counter()
     with open_stack(options.input, options.array) as stack, about(options.input):
         split_square("the array", stack.shape)
@@ -60,8 +58,7 @@ def open_matrices(options: argparse.Namespace) -> Iterator[Stack]:
 def run(options: argparse.Namespace, work: Work, describe: Callable[[], Sequence[str]] = tuple) -> int:
     """Does the work, prints the summary with the lines that `describe` adds, and returns the exit code."""
     target, device = options.output, options.device
-    if target is not None and target.exists() and any(target.samefile(stack.path) for stack, _ in work.inputs):
-        raise CommandError(f"{target}: the output would replace the input")
+    refuse_replacing(target, [stack.path for stack, _ in work.inputs])
     n, count = work.inputs[0][0].shape[-1], math.prod(work.batch_shape)
     route = shoal.route_for(work.function, (count, n, n), work.dtype, device=device)
     layouts = {name: (work.batch_shape + shape, dtype) for name, (shape, dtype) in work.results.items()}

@@ -13,9 +13,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal._cli.errors import about
+from shoal._cli.errors import CommandError, about
 
 Layout = tuple[tuple[int, ...], np.dtype[Any]]
+
+
+def refuse_replacing(target: Path | None, inputs: Sequence[Path]) -> None:
+    """Raises if the target is one of the inputs, under any name."""
+    if target is not None and target.exists() and any(map(target.samefile, inputs)):
+        raise CommandError(f"{target}: the output would replace the input")
 
 
 @contextlib.contextmanager
@@ -39,6 +45,24 @@ def _replacing(path: Path) -> Iterator[tuple[IO[bytes], Path | None]]:
         partial.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` when all has gone well."""
+    with about(path), _replacing(path) as (file, _):
+        yield file
+
+
+def write_header(stream: IO[bytes], layout: Layout) -> None:
+    """Begins a .npy array in C order."""
+    shape, dtype = layout
+    np.lib.format.write_array_header_1_0(stream, {"descr": dtype.str, "fortran_order": False, "shape": shape})
+
+
+def write_rows(stream: IO[bytes], rows: NDArray[Any]) -> None:
+    """Continues it."""
+    stream.write(rows.reshape(-1).view(np.uint8).data)
+
+
 class _Sequential:
     """Hides seek and tell from zipfile: /dev/null claims to have them, and its answers would corrupt the offsets."""
 
@@ -59,18 +83,15 @@ def npz_writer(path: Path, arrays: Mapping[str, Layout]) -> Iterator[Callable[[S
 
         @contextlib.contextmanager
         def member(name: str) -> Iterator[IO[bytes]]:
-            shape, dtype = arrays[name]
             with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
-                np.lib.format.write_array_header_1_0(
-                    stream, {"descr": dtype.str, "fortran_order": False, "shape": shape}
-                )
+                write_header(stream, arrays[name])
                 yield stream
 
         with member(first) as direct:
 
             def append(parts: Sequence[NDArray[Any]]) -> None:
                 for stream, part in zip((direct, *waiting), parts, strict=True):
-                    stream.write(part.reshape(-1).view(np.uint8).data)
+                    write_rows(stream, part)
 
             yield append
 

@@ -29,6 +29,8 @@ template <class T>
 T poison() {
   if constexpr (std::is_same_v<T, Status>) {
     return Status::complex_eigenvalue;
+  } else if constexpr (IntegerPixel<T>) {
+    return 0xa5;
   } else {
     return narrowed<T>({std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::quiet_NaN()});
   }

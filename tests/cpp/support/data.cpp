@@ -15,6 +15,12 @@ auto with_type(ElementType type, F f) {
       return f(std::complex<float>{});
     case ElementType::complex128:
       return f(std::complex<double>{});
+    case ElementType::uint8:
+      return f(std::uint8_t{});
+    case ElementType::int16:
+      return f(std::int16_t{});
+    case ElementType::uint16:
+      return f(std::uint16_t{});
     default:
       return f(Status{});
   }

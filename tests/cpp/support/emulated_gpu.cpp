@@ -5,6 +5,7 @@
 #include "core/executor.hpp"
 #include "core/routing.hpp"
 #include "cuda/eig_team.hpp"
+#include "cuda/eigh_block.hpp"
 #include "cuda/linear_lane.hpp"
 #include "cuda/linear_team.hpp"
 #include "cuda/product_tiles.hpp"
@@ -96,6 +97,17 @@ void run_eig(const EigCall& call, Schedule schedule) {
   }
 }
 
+template <class S, int N>
+void run_blocks(const EighCall& call, Schedule schedule) {
+  using Scratch = algo::BlockScratch<S, N>;
+  constexpr int threads = N * block_group_size;
+  for (Index b = 0; b < call.a.batch; ++b) {
+    run_block<block_group_size, threads>(schedule, sizeof(Scratch), [&](auto group, int /*thread*/, std::byte* shared) {
+      run_eigh_block(call, b, group.template among<threads>(), group, *reinterpret_cast<Scratch*>(shared));
+    });
+  }
+}
+
 class EmulatedSolver final : public Solver {
  public:
   EmulatedSolver(const Problem& problem, bool lanes, Schedule schedule)
@@ -107,6 +119,9 @@ class EmulatedSolver final : public Solver {
         run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
       } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
         run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
+      } else if (const auto* const eigh = std::get_if<EighCall>(&any)) {
+        (block_size_for(problem_.n) == 32 ? run_blocks<S, 32> : run_blocks<S, 64>)(slice(*eigh, 0, eigh->a.batch),
+                                                                                   schedule_);
       } else {
         const auto& call = std::get<LinearCall>(any);
         (lanes_ ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);

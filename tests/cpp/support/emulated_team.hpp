@@ -53,6 +53,12 @@ class EmulatedTeam : public TeamSize<Size> {
   EmulatedTeam(Emulator& emulator, int thread, TeamSize<Size> given = {})
       : TeamSize<Size>(given), emulator_(&emulator), thread_(thread) {}
 
+  /// The same thread in a team of another size.
+  template <int Other>
+  [[nodiscard]] EmulatedTeam<Other> among() const {
+    return {*emulator_, thread_};
+  }
+
   [[nodiscard]] int rank() const { return thread_ % this->size; }
   void sync() const { meet(*emulator_, thread_, Collective::sync, 0); }
 

@@ -1,0 +1,45 @@
+// The kernels around eigh_block.hpp, for the element type SHOAL_TYPE.
+#include "cuda/block.cuh"
+#include "cuda/eigh_block.hpp"
+#include "cuda/kernels.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+/// Neighbours in a warp, whose barrier is the block's.
+struct RowGroup : WarpTeam<block_group_size> {
+  __device__ void sync() const { __syncthreads(); }
+};
+
+/// Registers for the two matrices and the vectors in flight.
+template <class S, int N>
+constexpr int blocks_per_multiprocessor = sizeof(S) * N >= 1024  ? 1
+                                          : sizeof(S) * N >= 512 ? 2
+                                                                 : 3;
+
+template <class S, int N>
+__global__ void __launch_bounds__(N* block_group_size, blocks_per_multiprocessor<S, N>)
+    eigh_block_kernel(const __grid_constant__ EighCall call) {
+  extern __shared__ __align__(16) std::byte shared[];
+  run_eigh_block(call, blockIdx.x, BlockTeam<N * block_group_size>{}, RowGroup{},
+                 *reinterpret_cast<algo::BlockScratch<S, N>*>(shared));
+}
+
+template <class S, int N>
+cudaError_t launch_size(const EighCall& call, int shared_limit, cudaStream_t stream) {
+  constexpr int bytes = sizeof(algo::BlockScratch<S, N>);
+  allow_shared_memory(eigh_block_kernel<S, N>, bytes, shared_limit);
+  eigh_block_kernel<S, N><<<static_cast<unsigned>(call.a.batch), N * block_group_size, bytes, stream>>>(call);
+  return cudaGetLastError();
+}
+
+}  // namespace
+
+template <algo::Number S>
+cudaError_t launch_eigh_block(const EighCall& call, int shared_limit, cudaStream_t stream) {
+  return (block_size_for(call.a.rows) == 32 ? launch_size<S, 32> : launch_size<S, 64>)(call, shared_limit, stream);
+}
+
+template cudaError_t launch_eigh_block<NumberFor<ElementType::SHOAL_TYPE>>(const EighCall&, int, cudaStream_t);
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,75 @@
+// eigh with a block to a matrix. This header also compiles for the host, where the tests run it.
+#pragma once
+
+#include "core/call.hpp"
+#include "cuda/stage.hpp"
+#include "shoal/algo/block/eigh.hpp"
+#include "shoal/algo/block/pencil.hpp"
+
+namespace shoal::detail::cuda {
+
+/// Threads to a row.
+inline constexpr int block_group_size = 4;
+
+/// The kernel pads a matrix to this size.
+constexpr int block_size_for(Index n) { return n <= 32 ? 32 : 64; }
+
+template <algo::Number S, int N, class Whole, algo::SmallTeam Group>
+SHOAL_INLINE void run_eigh_block(const EighCall& call, Index b, Whole block, Group group,
+                                 algo::BlockScratch<S, N>& scratch) {
+  using R = algo::LaneOf<S>;
+  const auto n = static_cast<int>(call.a.rows);
+  const int row = block.rank() / Group::size;
+  const bool generalized = call.b.present();
+  const bool vectors = call.vectors.present();
+  const algo::StridedRef<S> tile = scratch.matrix();
+  // Neighbouring threads go along the operand's smaller stride.
+  const auto for_each_element = [&](const Operand& x, auto f) SHOAL_INLINE_LAMBDA {
+    const std::intptr_t member = x.member<S>(b);
+    SHOAL_UNROLL_BY(2)
+    for (int major = block.rank() / N; major < N; major += Whole::size / N) {
+      const int i = x.by_rows ? major : block.rank() % N;
+      const int j = x.by_rows ? block.rank() % N : major;
+      if (i < n && j < x.cols && x.region.contains(i, j)) {
+        f(Operand::element<S>(member + x.entry<S>(i, j)), i, j);
+      }
+    }
+  };
+  const auto take = [&](const Operand& x, bool mirrored, algo::BlockRow<Group, S, N>& rows) SHOAL_INLINE_LAMBDA {
+    for_each_element(x, [&](const S& element, int i, int j) SHOAL_INLINE_LAMBDA { load_async(tile(i, j), element); });
+    wait_for_loads(group);
+    algo::take_rows(group, row, n, mirrored, scratch, rows);
+  };
+
+  algo::BlockRow<Group, S, N> a;
+  algo::BlockRow<Group, S, N> q;
+  algo::Reduction<R> reduction{};
+  take(call.a, true, a);
+  if (generalized) {
+    take(call.b, false, q);
+    reduction = algo::reduce_pencil(block, group, n, call.factored, a, q, scratch);
+    algo::take_rows(group, row, n, true, scratch, a);
+  } else {
+    q.fill(group, [&](int j) SHOAL_INLINE_LAMBDA { return j == row ? algo::one<S>() : algo::zero<S>(); });
+  }
+  Status status = algo::eigh(block, group, n, vectors, !generalized, a, q, scratch);
+  if (generalized) {
+    status = static_cast<Status>(
+        algo::finish_pencil(block, scratch.values, n, tile, n, vectors ? n : 0, reduction, static_cast<int>(status)));
+  }
+
+  const auto first = static_cast<int>(call.first);
+  if (block.rank() == 0 && call.status.present()) {
+    call.status.at<Status>(b) = status;
+  }
+  if (block.rank() < call.values.rows) {
+    call.values.at<R>(b, block.rank()) = scratch.values[first + block.rank()];
+  }
+  if (vectors) {
+    for_each_element(call.vectors, [&](S& element, int i, int j) SHOAL_INLINE_LAMBDA {
+      store_element(element, call.conjugate ? algo::conj(tile(i, first + j)) : tile(i, first + j));
+    });
+  }
+}
+
+}  // namespace shoal::detail::cuda

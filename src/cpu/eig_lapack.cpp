@@ -3,7 +3,7 @@
 #include "core/spectrum.hpp"
 #include "cpu/member_io.hpp"
 #include "cpu/vendor_solvers.hpp"
-#include "shoal/algo/eig/vectors.hpp"
+#include "shoal/algo/eig/eig.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
 
 namespace shoal::detail {
@@ -21,7 +21,9 @@ class LapackEig {
         work_count_(lapack::geev_work_count<S>(vectors_, n_)),
         driver_(std::move(driver)) {}
 
-  [[nodiscard]] std::size_t scratch_bytes() const { return layout().bytes(); }
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return std::max(layout().bytes(), n_ <= second_try_limit ? own_scratch(nullptr).size() * sizeof(S) : 0);
+  }
 
   void run(const EigCall& call, Index b, std::byte* scratch) const {
     const Parts parts = layout();
@@ -46,8 +48,12 @@ class LapackEig {
     for (Index k = 0; vectors_ && k < Index{n_} * n_; ++k) {
       bulk = algo::add_bulk(found_vectors[k], bulk);
     }
-    prepared.status =
-        algo::or_failure<R>(prepared.status, !converged || !algo::is_finite(bulk), Status::no_convergence);
+    const bool failed = !converged || !algo::is_finite(bulk);
+    if (failed && prepared.status == 0 && n_ <= second_try_limit) {
+      solve_again(call, b, own_scratch(scratch));
+      return;
+    }
+    prepared.status = algo::or_failure<R>(prepared.status, failed, Status::no_convergence);
 
     C* const v = values + n_;
     for (int j = 0; vectors_ && j < n_; ++j) {
@@ -64,6 +70,20 @@ class LapackEig {
 
  private:
   using Parts = AlignedParts<7>;
+  static constexpr int second_try_limit = 4096;
+
+  [[nodiscard]] algo::EigScratch<S> own_scratch(std::byte* memory) const {
+    return {reinterpret_cast<S*>(memory), n_, vectors_};
+  }
+
+  /// By Shoal's own, unblocked algorithm. With some of OpenBLAS's kernels, the vectors of a nilpotent matrix overflow.
+  static void solve_again(const EigCall& call, Index b, algo::EigScratch<S> scratch) {
+    load_member(call.a, b, Patch::whole(call.a), scratch.matrix().data, scratch.pitch());
+    const int status = algo::eig(algo::Solo{}, scratch, {call.balance, call.real_only}, [&](int j) {
+      store_column(call.vectors, b, j, 0, 1, [&](int i) { return scratch.vector()[i]; });
+    });
+    store_spectrum(call, b, 0, 1, static_cast<Status>(status), [&](int j) { return scratch.values()[j]; });
+  }
 
   /// LAPACK gives a real matrix's conjugate vectors as two columns: the real and the imaginary part of the first.
   static C component(algo::SquareRef<S> found, int i, int j, C value) {

@@ -3,7 +3,7 @@
 
 #include "core/call.hpp"
 #include "cpu/matrix_io.hpp"
-#include "shoal/algo/pencil.hpp"
+#include "shoal/algo/lane/pencil.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
 
@@ -20,14 +20,14 @@ class PencilSteps {
 
   [[gnu::noinline]] void reduce(Members members) {
     port_.load(members);
-    reduction_ = algo::reduce_pencil<lines>(algo::Solo{}, size(), a_, l_, call_.factored);
+    reduction_ = algo::reduce_pencil<lines>(size(), a_, l_, call_.factored);
   }
 
   /// Also writes the statuses.
   [[gnu::noinline]] void restore(Members members, L* values, const algo::Outcome<L>& outcome) const {
     const int columns = call_.vectors.present() ? size() : 0;
     if (columns > 0) {
-      algo::restore_vectors<lines>(algo::Solo{}, size(), a_, l_);
+      algo::restore_vectors<lines>(size(), a_, l_);
     }
     const L status =
         algo::finish_pencil(algo::Solo{}, values, size(), a_, size(), columns, reduction_, algo::code_of(outcome));

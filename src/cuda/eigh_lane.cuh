@@ -5,7 +5,7 @@
 #include "core/sizes.hpp"
 #include "cuda/warp.cuh"
 #include "shoal/algo/lane/eigh.hpp"
-#include "shoal/algo/pencil.hpp"
+#include "shoal/algo/lane/pencil.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __
   if constexpr (Generalized) {
     S factor[algo::PackedLower<S>::size(N)];
     load_lower<S, N>(call.b, own, algo::PackedLower<S>{factor});
-    reduction = algo::reduce_pencil(algo::Solo{}, N, entries, algo::PackedLower<S>{factor}, call.factored);
+    reduction = algo::reduce_pencil(N, entries, algo::PackedLower<S>{factor}, call.factored);
     SHOAL_UNROLL
     for (int k = 0; Vectors && k < parked.size(N); ++k) {
       parked.data[k] = factor[k];
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __
   if constexpr (Generalized) {
     if constexpr (Vectors) {
       __syncwarp();  // Nothing is shared: this makes the compiler load the factor rather than spill to hold it.
-      algo::restore_vectors(algo::Solo{}, N, entries, parked);
+      algo::restore_vectors(N, entries, parked);
     }
     status = static_cast<Status>(
         algo::finish_pencil(algo::Solo{}, values, N, entries, N, Vectors ? N : 0, reduction, static_cast<int>(status)));

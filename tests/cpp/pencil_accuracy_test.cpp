@@ -1,7 +1,8 @@
 // The numerical contract of the generalized Hermitian eigenproblem, on every route.
 #include <cmath>
 
-#include "shoal/algo/pencil.hpp"
+#include "shoal/algo/lane/pencil.hpp"
+#include "shoal/algo/team/pencil.hpp"
 #include "support/emulated_team.hpp"
 #include "support/targets.hpp"
 
@@ -86,42 +87,57 @@ TEST_P(PencilAccuracy, ASubsetHasTheEigenvaluesOfTheWhole) {
   });
 }
 
-TEST(PencilTeam, GivesTheBitsOfOneThreadInEverySchedule) {
-  using S = algo::Complex<float>;
+TEST(PencilTeam, AgreesWithOneThreadInEverySchedule) {
+  using S = algo::Complex<double>;
+  using Scratch = algo::EighScratch<S, 12>;
   constexpr int n = 11;
-  struct Scratch {
-    S a[n * n];
-    S l[algo::PackedLower<S>::size(n)];
-    float values[n];
-    int status;
+  const Job job = pencil_job({ElementType::complex128, 1, n}, true);
+  const auto load = [&](int input, int i, algo::StridedRef<S> to) {
+    std::memcpy(&to(i, 0), job.inputs[input].member(0) + sizeof(S) * i * n, sizeof(S) * (i + 1));
   };
-  // C stands in for its own eigenvectors.
-  const auto work = [](auto team, Scratch& scratch, bool factored) {
-    const algo::StridedRef<S> a{scratch.a, n, 1};
-    const algo::PackedLower<S> l{scratch.l};
-    const auto reduction = algo::reduce_pencil<2>(team, n, a, l, factored);
-    for (int i = team.rank(); i < n; i += team.size) {
-      std::fill(&a(i, i) + 1, &a(i, n), algo::zero<S>());
+  // C, mirrored, stands in for its own eigenvectors.
+  const auto mirror = [](int i, algo::StridedRef<S> c) {
+    for (int j = 0; j < i; ++j) {
+      c(j, i) = c(i, j);
     }
-    team.sync();
-    algo::restore_vectors<2>(team, n, a, l);
-    scratch.status = algo::finish_pencil(team, scratch.values, n, a, n, n, reduction, 0);
   };
-  const Job job = pencil_job({ElementType::complex64, 1, n}, true);
-  Scratch given{.a = {}, .l = {}, .values = {}, .status = -1};
-  std::memcpy(given.a, job.inputs[0].member(0), sizeof(given.a));
-  for (int i = 0; i < n; ++i) {
-    std::memcpy(&algo::PackedLower<S>{given.l}(i, 0), job.inputs[1].member(0) + sizeof(S) * i * n, sizeof(S) * (i + 1));
-  }
   for (const bool factored : {false, true}) {
-    Scratch expected = given;
-    work(algo::Solo{}, expected, factored);
-    EXPECT_EQ(expected.status, 0);
+    std::array<S, std::size_t{2} * n * n> memory{};
+    const algo::StridedRef<S> expected{memory.data(), n, 1};
+    const algo::StridedRef<S> l{&expected(n, 0), n, 1};
+    for (int i = 0; i < n; ++i) {
+      load(0, i, expected);
+      load(1, i, l);
+    }
+    EXPECT_EQ(algo::reduce_pencil(n, expected, l, factored).status, 0);
+    for (int i = 0; i < n; ++i) {
+      mirror(i, expected);
+    }
+    algo::restore_vectors(n, expected, l);
+
     for (const Schedule schedule :
          {Schedule::ascending, Schedule::descending, Schedule::shuffled, Schedule::isolated}) {
-      Scratch scratch = given;
-      run_team<4>(schedule, scratch, [&](auto team, Scratch& shared) { work(team, shared, factored); });
-      EXPECT_TRUE(same_bits(&scratch, &expected, 1)) << "schedule " << static_cast<int>(schedule);
+      Scratch scratch;
+      std::memset(&scratch, 0xff, sizeof(scratch));
+      run_team<8>(schedule, scratch, [&](auto team, Scratch& shared) {
+        const algo::StridedRef<S> tile{shared.tile, Scratch::pitch, 1};
+        const auto for_each_row = [&](auto f) {
+          for (int i = team.rank(); i < n; i += team.size) {
+            f(i);
+          }
+          team.sync();
+        };
+        const auto load_metric = [&] { for_each_row([&](int i) { load(1, i, tile); }); };
+        for_each_row([&](int i) { load(0, i, tile); });
+        EXPECT_EQ(algo::reduce_pencil(team, n, factored, shared, load_metric).status, 0);
+        for_each_row([&](int i) { mirror(i, tile); });
+        algo::restore_vectors(team, n, factored, shared, load_metric);
+      });
+      for (int k = 0; k < n * n; ++k) {
+        const S entry = expected(k / n, k % n);
+        ASSERT_LT(largest_part(scratch.matrix(k / n, k % n) - entry), 1e-11 * (1 + largest_part(entry)))
+            << "entry " << k << ", schedule " << static_cast<int>(schedule);
+      }
     }
   }
 }

@@ -40,6 +40,14 @@ constexpr ElementType moment_type(ElementType pixels) {
 
 constexpr ElementType projection_type(ElementType pixels) { return is_integer(pixels) ? ElementType::float32 : pixels; }
 
+/// The frame of a plane, where each has one part or two. A GPU would be slow to divide.
+template <class Integer>
+SHOAL_INLINE Integer frame_of(Integer plane, int parts) {
+  return plane >> (parts - 1);
+}
+
+SHOAL_INLINE int part_of(int plane, int parts) { return plane & (parts - 1); }
+
 /// The kernels are real. They take a complex frame as two planes, of real and of imaginary parts, and a complex weight
 /// as the 2 x 2 matrix that multiplies those.
 struct Planes {
@@ -73,8 +81,9 @@ struct Planes {
   /// The first pixel of a plane of stack b.
   template <class T>
   [[nodiscard]] SHOAL_INLINE T* start(Index b, int plane) const {
-    const Index frame = (b * count + plane) / parts;
-    return &Operand::element<T>(parts == 1 ? images.member<T>(frame) : images.member<T[2]>(frame)) + plane % parts;
+    const Index frame = frame_of(b * count + plane, parts);
+    return &Operand::element<T>(parts == 1 ? images.member<T>(frame) : images.member<T[2]>(frame)) +
+           part_of(plane, parts);
   }
 
   /// From there to a pixel, counted along the rows.
@@ -92,13 +101,13 @@ SHOAL_INLINE double& moment_part(const Operand& x, Index b, Index row, Index col
 
 /// The mean of a plane, which is zero if `means` is absent.
 SHOAL_INLINE double mean_of(const Operand& means, int parts, Index b, int plane) {
-  return means.present() ? moment_part(means, b, plane / parts, 0, plane % parts) : 0;
+  return means.present() ? moment_part(means, b, frame_of(plane, parts), 0, part_of(plane, parts)) : 0;
 }
 
 /// What plane `from` adds to plane `to` of W^H X.
 SHOAL_INLINE double weight_of(const Operand& w, int parts, Index b, int from, int to) {
-  const double part = moment_part(w, b, from / parts, to / parts, (from ^ to) & (parts - 1));
-  return to % parts > from % parts ? -part : part;
+  const double part = moment_part(w, b, frame_of(from, parts), frame_of(to, parts), part_of(from ^ to, parts));
+  return part_of(to, parts) > part_of(from, parts) ? -part : part;
 }
 
 /// Writes entries (row, col) and (col, row) of G, row >= col, from `product(p, q)`: the sum over planes p >= q.

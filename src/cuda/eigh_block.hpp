@@ -25,13 +25,18 @@ SHOAL_INLINE void run_eigh_block(const EighCall& call, Index b, Whole block, Gro
   const algo::StridedRef<S> tile = scratch.matrix();
   // Neighbouring threads go along the operand's smaller stride.
   const auto for_each_element = [&](const Operand& x, auto f) SHOAL_INLINE_LAMBDA {
+    constexpr int lines = Whole::size / N;
     const std::intptr_t member = x.member<S>(b);
-    SHOAL_UNROLL_BY(2)
-    for (int major = block.rank() / N; major < N; major += Whole::size / N) {
-      const int i = x.by_rows ? major : block.rank() % N;
-      const int j = x.by_rows ? block.rank() % N : major;
-      if (i < n && j < x.cols && x.region.contains(i, j)) {
-        f(Operand::element<S>(member + x.entry<S>(i, j)), i, j);
+    int i = x.by_rows ? block.rank() / N : block.rank() % N;
+    int j = x.by_rows ? block.rank() % N : block.rank() / N;
+    const int down = x.by_rows ? lines : 0;
+    const int cols = static_cast<int>(x.cols);
+    const Index step = lines * (x.by_rows ? x.row_stride : x.col_stride);
+    Index offset = i * x.row_stride + j * x.col_stride;
+    SHOAL_UNROLL_BY(8)
+    for (int line = 0; line < N / lines; ++line, i += down, j += lines - down, offset += step) {
+      if ((i < n) & (j < cols) & x.region.contains(i, j)) {
+        f(Operand::element<S>(member + x.entry_at<S>(offset)), i, j);
       }
     }
   };

@@ -38,10 +38,14 @@ __global__ void __launch_bounds__(warp_size, MinBlocks) eigh_team_kernel(const _
   const auto load_metric = [&] {
     const std::intptr_t member = call.b.member<S>(begin + min(team.index_in_warp(), crew.count - 1));
     SHOAL_NO_UNROLL
-    for (int i = 0; i < n; ++i) {
-      SHOAL_NO_UNROLL
-      for (int j = team.rank(); j <= i; j += TeamSize) {
-        load_async(scratch.matrix(i, j), Operand::element<S>(member + call.b.entry<S>(i, j)));
+    for (int j = team.rank(); j < n; j += TeamSize) {
+      const int top = j - team.rank();
+      Index offset = top * call.b.row_stride + j * call.b.col_stride;
+      SHOAL_UNROLL_BY(4)
+      for (int i = top; i < n; ++i, offset += call.b.row_stride) {
+        if (i >= j) {
+          load_async(scratch.matrix(i, j), Operand::element<S>(member + call.b.entry_at<S>(offset)));
+        }
       }
     }
     wait_for_loads(team);

@@ -24,13 +24,12 @@ class GpuFrameKernels final : public FrameKernels {
 
  public:
   GpuFrameKernels(int device, const FrameShape& shape) : device_(device), batch_(shape.batch) {
-    int multiprocessors = 0;
-    check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device), "asking about the GPU");
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), "asking about the GPU");
     const Index side = divide_up(shape.depth * (is_complex(shape.type) ? 2 : 1), gram_side);
     const Index pixels = std::max<Index>(shape.height * shape.width, 1);
     gram_.tiles = static_cast<int>(side * (side + 1) / 2);
     // One tile is cut into as many blocks as run at once. Tiles of two kinds take unequal times, and need smaller ones.
-    const Index blocks = Index{multiprocessors} * (gram_.tiles == 1 ? 3 : 24);
+    const Index blocks = Index{multiprocessors_} * (gram_.tiles == 1 ? 3 : 24);
     const Index wanted = std::max<Index>(blocks / (shape.batch * gram_.tiles), 1);
     gram_.slice_pixels = divide_up(divide_up(pixels, wanted), gram_slice_unit) * gram_slice_unit;
     gram_.slice_pixels = sizeof(T) == 1 ? std::min(gram_.slice_pixels, gram_slice_limit) : gram_.slice_pixels;
@@ -69,16 +68,22 @@ class GpuFrameKernels final : public FrameKernels {
                std::byte* /*workspace*/, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
     constexpr int run = project_run<T>;
-    const ProjectShape shape{divide_up(frames.pixels(), project_threads * run),
-                             static_cast<int>(divide_up(output.count, project_planes)), has_whole_runs<T, run>(frames),
-                             has_whole_runs<Projected<T>, run>(output)};
-    launch_blocks(batch * shape.pieces * shape.groups, [&](Index first, unsigned blocks) {
-      project_kernel<T><<<blocks, project_threads, 0, stream>>>(frames, means, weights, output, shape, first);
+    const auto groups = static_cast<int>(divide_up(output.count, project_planes));
+    // Blocks are long enough to spread the cost of staging their weights. Either all run at once, or in many waves.
+    const Index residents = Index{multiprocessors_} * project_residents<T>;
+    const Index wanted = batch * groups <= residents / 8 ? residents : 8 * residents;
+    const Index pieces = divide_up(frames.pixels(), project_threads * run);
+    const ProjectShape shape{std::min(std::max<Index>(wanted / (batch * groups), 1), pieces), groups,
+                             has_whole_runs<T, run>(frames), has_whole_runs<Projected<T>, run>(output)};
+    const auto kernel = means.present() ? project_kernel<T, true> : project_kernel<T, false>;
+    launch_blocks(batch * shape.slices * groups, [&](Index first, unsigned blocks) {
+      kernel<<<blocks, project_threads, 0, stream>>>(frames, means, weights, output, shape, first);
     });
   }
 
  private:
   int device_;
+  int multiprocessors_ = 0;
   Index batch_;
   GramShape gram_{};
 };

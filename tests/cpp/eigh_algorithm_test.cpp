@@ -2,11 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <random>
 
 #include "core/element.hpp"
 #include "core/routing.hpp"
 #include "cuda/eigh_team_shapes.hpp"
+#include "shoal/algo/block/secular.hpp"
 #include "shoal/algo/lane/eigh.hpp"
+#include "shoal/algo/lane_team.hpp"
 #include "shoal/algo/team/eigh.hpp"
 #include "shoal/eigh.hpp"
 #include "support/emulated_gpu.hpp"
@@ -151,6 +154,42 @@ TYPED_TEST(EighAlgorithm, ABlockGivesTheSameRightAnswerUnderEverySchedule) {
     const auto hard = hard_hermitian<TypeParam>(n);
     EXPECT_EQ(eigh_fault(hard, solve_in_a_block(hard, Schedule::descending, true)), "") << "n = " << n;
   }
+}
+
+struct TeamOfOne : algo::Solo {
+  static double broadcast(double x, int /*from*/) { return x; }
+  static int argmax(double /*size*/, int label) { return label; }
+  static std::uint32_t highest(std::uint32_t word) { return word; }
+  static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
+  static std::uint32_t lockstep_or(std::uint32_t bits) { return bits; }
+};
+
+/// Iterations that go round in a circle are too rare to meet in whole matrices.
+template <class R>
+void check_secular_roots() {
+  constexpr int count = 6;
+  std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed)
+  std::uniform_real_distribution<R> exponent(-1, 0);
+  for (int trial = 0; trial < 30000; ++trial) {
+    const auto size = [&] { return std::pow(R(10), static_cast<R>(1 + trial % 5) * exponent(generator)); };
+    algo::Pole<R> poles[count];
+    for (int l = 0; l < count; ++l) {
+      poles[l] = {l == 0 ? R(-1) : poles[l - 1].d + size(), size() / 2, 0, 0};
+    }
+    const R rho = 4 * size();
+    for (int r = 0; r < count; ++r) {
+      algo::Root<R> root{};
+      ASSERT_TRUE(algo::solve_secular(TeamOfOne{}, poles, count, rho, r, root)) << "trial " << trial;
+      const auto sums = algo::detail::evaluate_secular(TeamOfOne{}, poles, count, rho, r, root);
+      ASSERT_LE(std::abs(sums.value), 8 * algo::Limits<R>::epsilon * sums.size) << "trial " << trial;
+      ASSERT_TRUE(root.distance_to(poles[r].d) < 0 && (r + 1 == count || root.distance_to(poles[r + 1].d) > 0));
+    }
+  }
+}
+
+TEST(SecularEquation, EveryRootIsFoundBetweenItsPoles) {
+  check_secular_roots<float>();
+  check_secular_roots<double>();
 }
 
 }  // namespace

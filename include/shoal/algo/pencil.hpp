@@ -48,50 +48,7 @@ SHOAL_INLINE auto lower_bulk(T team, int n, Lower a) {
 
 namespace detail {
 
-/// Overwrites B with L, but for the reciprocals on its diagonal, and returns where every pivot was positive.
-/// Column j is found from those before it, `Lines` rows at a time. Rows beyond n stand for the first.
-template <int Lines, class T, class Lower>
-SHOAL_INLINE auto factor_metric(T team, int n, Lower l) {
-  using S = std::remove_reference_t<decltype(l(0, 0))>;
-  using L = LaneOf<S>;
-  Mask<L> definite = L(0) < L(1);
-  SHOAL_UNROLL
-  for (int j = 0; j < n; ++j) {
-    L removed(0);
-    SHOAL_UNROLL
-    for (int k = 0; k < j; ++k) {
-      removed = dot_add(l(j, k), l(j, k), removed);
-    }
-    const L square = real(l(j, j)) - removed;
-    definite = definite && is_positive(square);
-    const Divisor<L> root = root_divisor(select(definite, square, L(1)));
-    SHOAL_UNROLL
-    for (int first = j + 1 + team.rank(); first < n; first += Lines * team.size) {
-      int rows[Lines];
-      S sum[Lines];
-      for (int r = 0; r < Lines; ++r) {
-        rows[r] = first + r * team.size < n ? first + r * team.size : first;
-        sum[r] = l(rows[r], j);
-      }
-      SHOAL_UNROLL
-      for (int k = 0; k < j; ++k) {
-        for (int r = 0; r < Lines; ++r) {
-          sum[r] = neg_mul_add(l(rows[r], k), conj(l(j, k)), sum[r]);
-        }
-      }
-      for (int r = 0; r < Lines; ++r) {
-        l(rows[r], j) = divide_by_root(sum[r], root);
-      }
-    }
-    team.sync();
-    if (team.rank() == 0) {
-      l(j, j) = from_real<S>(root.inverse);
-    }
-  }
-  return definite;
-}
-
-/// The same form from a given L. It returns where no diagonal entry is zero.
+/// Puts the reciprocals on the diagonal of a given L, and returns where none is zero.
 template <class T, class Lower>
 SHOAL_INLINE auto adopt_factor(T team, int n, Lower l) {
   using S = std::remove_reference_t<decltype(l(0, 0))>;
@@ -134,15 +91,6 @@ SHOAL_INLINE LaneOf<S> fix_phase(StridedRef<S> x, int n, int j) {
 }
 
 }  // namespace detail
-
-/// Makes B, or with `factored` a given L, ready for substitutions: L with the reciprocals on its diagonal. Returns
-/// where B is definite. The team must have synchronised, and has again at the end.
-template <int Lines, class T, class Lower>
-SHOAL_INLINE auto prepare_metric(T team, int n, Lower l, bool factored) {
-  const auto definite = factored ? detail::adopt_factor(team, n, l) : detail::factor_metric<Lines>(team, n, l);
-  team.sync();
-  return definite;
-}
 
 /// From `count` eigenvalues of C, and `columns` restored vectors of n rows, to the results and their status. The
 /// largest component of each vector becomes real and positive. The team has synchronised at the end.

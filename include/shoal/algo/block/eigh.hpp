@@ -9,6 +9,33 @@
 
 namespace shoal::algo {
 
+namespace detail {
+
+/// As `normalise_phase`, for a unit vector that is spread over a group.
+template <SmallTeam T, Number S, int N>
+SHOAL_INLINE void normalise_column(T group, BlockRow<T, S, N>& x) {
+  LaneOf<S> largest = 0;
+  int own_row = group.rank();
+  S own = zero<S>();
+  x.for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA {
+    const LaneOf<S> size = is_complex<S> ? dot_add(entry, entry, LaneOf<S>(0)) : abs(real(entry));
+    const bool larger = size > largest;
+    largest = larger ? size : largest;
+    own_row = larger ? i : own_row;
+    own = select(larger, entry, own);
+  });
+  const int row = group.argmax(largest, own_row);
+  LeadingComponent<S> leading;
+  leading.include(row, broadcast(group, own, row % T::size));
+  const S phase = leading.phase();
+  SHOAL_UNROLL
+  for (int s = 0; s < x.slots; ++s) {
+    x.entry[s] = leading.normalised(x.column(group, s), x.entry[s], phase);
+  }
+}
+
+}  // namespace detail
+
 /// Fills `a` from the lower triangle of the tile, with a real diagonal and padded with zeros. `mirrored` completes it
 /// to a Hermitian matrix. The block must have synchronised, and has again at the end.
 template <SmallTeam T, Number S, int N>
@@ -52,28 +79,22 @@ SHOAL_INLINE Status eigh(Whole block, T group, int n, bool vectors, bool unitary
   // From here on the group has column `own`, and moves it to its place.
   const R value = scratch.poles[own].d;
   int before = 0;
-  SHOAL_UNROLL_BY(4)
-  for (int l = group.rank(); l < n; l += T::size) {
-    before += static_cast<int>(l < own ? scratch.poles[l].d <= value : scratch.poles[l].d < value);
-  }
+  for_each_share<4>(group, 0, n, [&](int l, bool present) SHOAL_INLINE_LAMBDA {
+    const R other = scratch.poles[l].d;
+    before += static_cast<int>(present & (l < own ? other <= value : other < value));
+  });
   before = group.sum(before);
   const int place = solved && own < n ? before : own;
   if (group.rank() == 0) {
     scratch.values[place] = solved ? value * scaling.up : not_a_number<R>();
   }
   if (vectors) {
-    LeadingComponent<S> leading;
-    SHOAL_UNROLL_BY(8)
-    for (int i = 0; unitary && i < n; ++i) {
-      leading.include(i, tile(i, own));
+    q.fill(group, [&](int i) SHOAL_INLINE_LAMBDA { return tile(i, own); });
+    if (unitary) {
+      detail::normalise_column(group, q);
     }
-    const S phase = leading.phase();
-    q.fill(group, [&](int i) SHOAL_INLINE_LAMBDA {
-      const S entry = unitary ? leading.normalised(i, tile(i, own), phase) : tile(i, own);
-      return solved ? entry : not_a_number<S>();
-    });
     group.sync();
-    q.for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA { tile(i, place) = entry; });
+    q.for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA { tile(i, place) = solved ? entry : not_a_number<S>(); });
   }
   group.sync();
   return status_of<R>({scaling.finite, converged, Status::no_convergence});

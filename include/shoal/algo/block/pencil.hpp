@@ -23,6 +23,8 @@ SHOAL_INLINE void for_each_column(int n, F f) {
 
 /// Cholesky's factorization of the lower triangle in `b`, by updates of rank one, into the tile. Below the diagonal
 /// goes L, and its reciprocals on the diagonal go to `scratch.values`. Returns whether every pivot was positive.
+///
+/// A row that has been the pivot starts again as one of the identity. The same updates then make `b` into L^-H.
 template <SmallTeam T, Number S, int N>
 SHOAL_INLINE bool factor_block(T group, int row, int n, BlockRow<T, S, N>& b, BlockScratch<S, N>& scratch) {
   using R = LaneOf<S>;
@@ -36,34 +38,38 @@ SHOAL_INLINE bool factor_block(T group, int row, int n, BlockRow<T, S, N>& b, Bl
     group.sync();
     definite = definite && is_positive(real(column[k]));
     const Divisor<R> root = root_divisor(definite ? real(column[k]) : R(1));
-    const S own = row > k ? column[row] * root.inverse : zero<S>();
+    const S own = (row == k ? one<S>() : column[row]) * root.inverse;
     if (owner) {
       scratch.matrix()(row, k) = own;
     }
-    if (owner && row == k) {
-      scratch.values[k] = root.inverse;
+    if (row == k) {
+      if (owner) {
+        scratch.values[k] = root.inverse;
+      }
+      b.fill(group, [](int /*j*/) SHOAL_INLINE_LAMBDA { return zero<S>(); });
     }
     const S multiple = own * root.inverse;
     SHOAL_UNROLL
     for (int s = slot; s < b.slots; ++s) {
-      b.entry[s] = neg_mul_add(multiple, conj(column[b.column(group, s)]), b.entry[s]);
+      const int j = b.column(group, s);
+      const S updated = neg_mul_add(multiple, conj(column[j]), b.entry[s]);
+      b.entry[s] = s > slot || j > k ? updated : j == k ? own : b.entry[s];
     }
   });
   return definite;
 }
 
-/// x <- x L^-H. The tile above L's diagonal is not read.
+/// x <- x L^-H. What the tile has above L's diagonal does not matter.
 template <SmallTeam T, Number S, int N>
 SHOAL_INLINE void divide_row(T group, int n, BlockRow<T, S, N>& x, BlockScratch<S, N>& scratch) {
   for_each_column<T, N>(n, [&](int k, int slot) SHOAL_INLINE_LAMBDA {
     const S found = broadcast(group, x.entry[slot], k % T::size) * scratch.values[k];
     const S* const column = &scratch.matrix()(group.rank(), k);
-    if (const int j = x.column(group, slot); j >= k) {
-      x.entry[slot] = j == k ? found : neg_mul_add(found, conj(column[slot * T::size]), x.entry[slot]);
-    }
     SHOAL_UNROLL
-    for (int s = slot + 1; s < x.slots; ++s) {
-      x.entry[s] = neg_mul_add(found, conj(column[s * T::size]), x.entry[s]);
+    for (int s = slot; s < x.slots; ++s) {
+      const int j = x.column(group, s);
+      const S updated = neg_mul_add(found, conj(column[s * T::size]), x.entry[s]);
+      x.entry[s] = s > slot || j > k ? updated : j == k ? found : x.entry[s];
     }
   });
 }
@@ -99,27 +105,33 @@ SHOAL_INLINE Reduction<LaneOf<S>> reduce_pencil(Whole block, T group, int n, boo
   const Reduction<R> reduction = reduction_for(bulk, metric_bulk, block.sum(definite ? 0 : 1) == 0);
   group.sync();
 
-  // One copy of the code divides A, then the adjoint of that, and then the identity. The lower triangle of C needs only
-  // the upper one of A L^-H, which is turned round in the half of the tile that L leaves free.
+  // One copy of the code divides the identity if L was given, then A, and then the adjoint of that. The lower triangle
+  // of C needs only the upper one of A L^-H, which is turned round in the half of the tile that L leaves free.
   const R down = reduction.down();
   SHOAL_UNROLL
-  for (int s = 0; s < q.slots; ++s) {
-    q.entry[s] = a.entry[s] * down;
+  for (int s = 0; s < a.slots; ++s) {
+    a.entry[s] = a.entry[s] * down;
+  }
+  if (factored) {
+    q = a;
+    a.fill(group, [&](int j) SHOAL_INLINE_LAMBDA { return j == row && row < n ? one<S>() : zero<S>(); });
   }
   SHOAL_NO_UNROLL
-  for (int pass = 0; pass < 3; ++pass) {
-    detail::divide_row(group, n, q, scratch);
+  for (int pass = factored ? 0 : 1; pass < 3; ++pass) {
+    detail::divide_row(group, n, a, scratch);
     if (pass == 0) {
-      q.for_each(group, [&](int j, S entry) SHOAL_INLINE_LAMBDA {
+      const BlockRow<T, S, N> inverse = a;
+      a = q;
+      q = inverse;
+    } else if (pass == 1) {
+      group.sync();
+      a.for_each(group, [&](int j, S entry) SHOAL_INLINE_LAMBDA {
         if (j >= row) {
           tile(row, j) = conj(entry);
         }
       });
       group.sync();
-      q.fill(group, [&](int j) SHOAL_INLINE_LAMBDA { return j <= row ? tile(j, row) : zero<S>(); });
-    } else if (pass == 1) {
-      a = q;
-      q.fill(group, [&](int j) SHOAL_INLINE_LAMBDA { return j == row && row < n ? one<S>() : zero<S>(); });
+      a.fill(group, [&](int j) SHOAL_INLINE_LAMBDA { return j <= row ? tile(j, row) : zero<S>(); });
     }
   }
   group.sync();

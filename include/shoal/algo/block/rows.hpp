@@ -36,6 +36,20 @@ struct BlockRow {
   S entry[slots];
 };
 
+/// Calls `f(l, present)` for this thread's share of the numbers from `begin` to `end`. The calls come `Chunk` at a time
+/// with no branch between them, so that their latencies overlap; `begin` stands in for a number that is not present.
+template <int Chunk, SmallTeam T, class F>
+SHOAL_INLINE void for_each_share(T group, int begin, int end, F f) {
+  SHOAL_NO_UNROLL
+  for (int first = begin; first < end; first += Chunk * T::size) {
+    SHOAL_UNROLL
+    for (int step = 0; step < Chunk; ++step) {
+      const int l = first + step * T::size + group.rank();
+      f(l < end ? l : begin, l < end);
+    }
+  }
+}
+
 template <SmallTeam T, Number S>
 SHOAL_INLINE S sum(T team, S x) {
   if constexpr (is_complex<S>) {

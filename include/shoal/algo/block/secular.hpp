@@ -10,7 +10,7 @@
 namespace shoal::algo {
 
 /// Random matrices take about four.
-inline constexpr int max_secular_steps = 120;
+inline constexpr int max_secular_steps = 240;
 
 namespace detail {
 
@@ -25,23 +25,31 @@ struct SecularSums {
 template <SmallTeam T, std::floating_point R>
 SHOAL_INLINE SecularSums<R> evaluate_secular(T group, const Pole<R>* poles, int count, R rho, int r, Root<R> x) {
   SecularSums<R> sums{0, 0, 0, 0};
-  SHOAL_UNROLL_BY(4)
-  for (int l = group.rank(); l < count; l += T::size) {
-    const R ratio = poles[l].z * reciprocal(x.distance_to(poles[l].d));
-    sums.value = mul_add(ratio, poles[l].z, sums.value);
-    sums.size = mul_add(abs(ratio), abs(poles[l].z), sums.size);
+  for_each_share<2>(group, 0, count, [&](int l, bool present) SHOAL_INLINE_LAMBDA {
+    const Pole<R> pole = poles[l];
+    const R ratio = (present ? pole.z : R(0)) * reciprocal(x.distance_to(pole.d));
+    sums.value = mul_add(ratio, pole.z, sums.value);
+    sums.size = mul_add(abs(ratio), abs(pole.z), sums.size);
     sums.left_slope = mul_add(l <= r ? ratio : R(0), ratio, sums.left_slope);
     sums.right_slope = mul_add(l <= r ? R(0) : ratio, ratio, sums.right_slope);
-  }
+  });
   return {mul_add(rho, group.sum(sums.value), R(1)), mul_add(rho, group.sum(sums.size), R(1)),
           rho * group.sum(sums.left_slope), rho * group.sum(sums.right_slope)};
 }
 
-/// The root in (0, gap) of c - s / x + t / (gap - x), for s > 0 and t >= 0, in whichever form does not cancel.
+/// The root in (0, gap) of c - s / x + t / (gap - x), whose value at x is f, and whose last two terms have the given
+/// slopes there. It takes whichever form does not cancel.
 template <std::floating_point R>
-SHOAL_INLINE R model_root(R c, R s, R t, R gap) {
-  const R linear = mul_add(c, gap, s + t);
-  const R skew = mul_add(c, gap, t - s);
+SHOAL_INLINE R model_root(R f, R x, R own_slope, R far_slope, R gap) {
+  const R far = gap - x;
+  const R s = own_slope * x * x;
+  const R t = far_slope * far * far;
+  const R rest = mul_add(x, own_slope, f);
+  const R c = neg_mul_add(far, far_slope, rest);
+  // c gap + t, without the terms that cancel when x is far smaller than the gap.
+  const R middle = neg_mul_add(far_slope, far * x, rest * gap);
+  const R linear = middle + s;
+  const R skew = middle - s;
   // The squares may be out of range.
   const R down = downscale(abs(linear) + s + t);
   const R square = max(mul_add(skew * down, skew * down, (4 * down * s) * (down * t)), Limits<R>::smallest_normal);
@@ -61,52 +69,48 @@ SHOAL_INLINE bool solve_secular(T group, const Pole<R>* poles, int count, R rho,
   const bool last = r >= count - 1;
   // |z|^2 is at most two, so the last root is less than 2 rho beyond its pole.
   const R gap = last ? R(4.5) * rho : poles[r + 1].d - poles[r].d;
+  const Pole<R> left = poles[done ? 0 : r];
+  const Pole<R> right = poles[last ? 0 : r + 1];
   R x = gap / 2;
   R low = 0;
   R high = x;
-  R sign = 1;
-  R pole_weight = 0;
-  R previous = Limits<R>::infinity;
+  R least = Limits<R>::infinity;
+  int slow_steps = 0;
+  bool from_right = false;
   bool exact_weight = false;
-  root = {done ? R(0) : poles[r].d, x};
+  root = {left.d, x};
+  // One warp waits for each result in turn, so a step has selects in place of branches, and goes on when it is done.
+  SHOAL_NO_UNROLL
   for (int step = 0; step < max_secular_steps && group.lockstep_any(!done); ++step) {
     const auto sums = detail::evaluate_secular(group, poles, done ? 0 : count, rho, r, root);
-    if (done) {
-      continue;
-    }
-    if (step == 0) {  // At the midpoint, the sign of f tells which pole is nearer.
-      const int nearer = !last && sums.value < 0 ? r + 1 : r;
-      sign = nearer == r ? 1 : -1;
-      root = {poles[nearer].d, sign * x};
-      pole_weight = rho * poles[nearer].z * poles[nearer].z;
-    }
-    const R f = sign * sums.value;
-    if (abs(f) <= epsilon * sums.size) {
-      done = true;
-      continue;
-    }
-    (f < 0 ? low : high) = x;
+    // At the midpoint, the sign of f tells which pole is nearer.
+    from_right = step == 0 ? !last & (sums.value < 0) : from_right;
+    const R f = from_right ? -sums.value : sums.value;
+    done |= abs(f) <= epsilon * sums.size;
+    low = f < 0 ? x : low;
+    high = f < 0 ? high : x;
 
     // s is the slope of all terms on the nearer side, which is slow if the rest of f nearly vanishes at that pole. Or
     // it is that pole's own weight, which is slow if another lies just behind it. So they change places when f shrinks
-    // slowly.
-    exact_weight = exact_weight != (abs(f) > R(0.125) * previous);
-    previous = abs(f);
-    const R inverse = reciprocal(x);
-    const R near_slope = sign > 0 ? sums.left_slope : sums.right_slope;
-    const R own_slope = exact_weight ? min(pole_weight * inverse * inverse, near_slope) : near_slope;
-    const R far_slope = (sign > 0 ? sums.right_slope : sums.left_slope) + (near_slope - own_slope);
-    const R far = gap - x;
-    const R next = detail::model_root(neg_mul_add(far, far_slope, mul_add(x, own_slope, f)), own_slope * x * x,
-                                      far_slope * far * far, gap);
+    // slowly. The two can also send x back and forth for ever, so every third slow step in a row is a bisection.
+    const bool slow = abs(f) > R(0.125) * least;
+    slow_steps = !slow ? 0 : slow_steps == 3 ? 1 : slow_steps + 1;
+    exact_weight = exact_weight != slow;
+    least = min(least, abs(f));
+    const R ratio = (from_right ? right.z : left.z) * reciprocal(x);
+    const R near_slope = from_right ? sums.right_slope : sums.left_slope;
+    const R own_slope = min(exact_weight ? rho * ratio * ratio : Limits<R>::infinity, near_slope);
+    const R far_slope = (from_right ? sums.left_slope : sums.right_slope) + (near_slope - own_slope);
+    const R next = detail::model_root(f, x, own_slope, far_slope, gap);
     // No pole is nearer than x, so the model is off by the square of the relative step.
-    done = abs(next - x) <= root_epsilon * x || high - low <= 2 * epsilon * high;
-    if (low < next && next < high) {
-      x = next;
-    } else if (!done) {
+    const bool ending = (abs(next - x) <= root_epsilon * x) | (high - low <= 2 * epsilon * high);
+    const bool taken = !done & (low < next) & (next < high) & (ending | (slow_steps < 3));
+    done |= ending;
+    x = taken ? next : x;
+    if (!(taken | done)) {
       x = low > 0 ? (low * rsqrt(low)) * (high * rsqrt(high)) : high / 8;
     }
-    root.offset = sign * x;
+    root = from_right ? Root<R>{right.d, -x} : Root<R>{left.d, x};
   }
   return done;
 }

@@ -16,6 +16,45 @@ struct PackedLower {
 
 namespace detail {
 
+/// Overwrites B with L, but for the reciprocals on its diagonal, and returns where every pivot was positive.
+/// Column j is found from those before it, `Lines` rows at a time. Rows beyond n stand for the first.
+template <int Lines, Number S, class Lower>
+SHOAL_INLINE Mask<LaneOf<S>> factor_metric(int n, Lower l) {
+  using L = LaneOf<S>;
+  Mask<L> definite = L(0) < L(1);
+  SHOAL_UNROLL
+  for (int j = 0; j < n; ++j) {
+    L removed(0);
+    SHOAL_UNROLL
+    for (int k = 0; k < j; ++k) {
+      removed = dot_add(l(j, k), l(j, k), removed);
+    }
+    const L square = real(l(j, j)) - removed;
+    definite = definite && is_positive(square);
+    const Divisor<L> root = root_divisor(select(definite, square, L(1)));
+    SHOAL_UNROLL
+    for (int first = j + 1; first < n; first += Lines) {
+      int rows[Lines];
+      S sum[Lines];
+      for (int r = 0; r < Lines; ++r) {
+        rows[r] = first + r < n ? first + r : first;
+        sum[r] = l(rows[r], j);
+      }
+      SHOAL_UNROLL
+      for (int k = 0; k < j; ++k) {
+        for (int r = 0; r < Lines; ++r) {
+          sum[r] = neg_mul_add(l(rows[r], k), conj(l(j, k)), sum[r]);
+        }
+      }
+      for (int r = 0; r < Lines; ++r) {
+        l(rows[r], j) = divide_by_root(sum[r], root);
+      }
+    }
+    l(j, j) = from_real<S>(root.inverse);
+  }
+  return definite;
+}
+
 /// Which of L, conj(L) and L^H a substitution solves with.
 enum class Factor { plain, conjugate, adjoint };
 
@@ -57,8 +96,8 @@ template <int Lines = 1, Number S, class Lower>
 SHOAL_INLINE Reduction<LaneOf<S>> reduce_pencil(int n, StridedRef<S> a, Lower l, bool factored) {
   using L = LaneOf<S>;
   const L metric_bulk = lower_bulk(Solo{}, n, l);
-  const Reduction<L> reduction =
-      reduction_for(lower_bulk(Solo{}, n, a), metric_bulk, prepare_metric<Lines>(Solo{}, n, l, factored));
+  const Mask<L> definite = factored ? detail::adopt_factor(Solo{}, n, l) : detail::factor_metric<Lines, S>(n, l);
+  const Reduction<L> reduction = reduction_for(lower_bulk(Solo{}, n, a), metric_bulk, definite);
   const L factor = reduction.down();
   SHOAL_UNROLL
   for (int i = 0; i < n; ++i) {

@@ -11,8 +11,53 @@ namespace shoal::algo {
 
 namespace detail {
 
-template <class Rows>
-inline constexpr int metric_lines = Rows::slots < 4 ? Rows::slots : 4;
+/// Overwrites B with L, but for the reciprocals on its diagonal, and returns whether every pivot was positive. Each
+/// column is found from those before it. Its loop is compiled for the slots from `First` on, which are still alive.
+template <class Rows, int First = 0, SmallTeam T, Number S>
+SHOAL_INLINE bool factor_tile(T team, int n, StridedRef<S> l, bool definite = true) {
+  SHOAL_NO_UNROLL
+  for (int j = First * T::size; j < (First + 1) * T::size && j < n; ++j) {
+    S* rows[Rows::slots];
+    S sums[Rows::slots];
+    SHOAL_UNROLL
+    for (int r = First; r < Rows::slots; ++r) {
+      rows[r] = &l(Rows::exists(team, r) ? Rows::row(team, r) : j, 0);
+      sums[r] = rows[r][j];
+    }
+    SHOAL_UNROLL_BY(4)
+    for (int k = 0; k < j; ++k) {
+      const S entry = conj(l(j, k));
+      SHOAL_UNROLL
+      for (int r = First; r < Rows::slots; ++r) {
+        sums[r] = neg_mul_add(rows[r][k], entry, sums[r]);
+      }
+    }
+    const LaneOf<S> square = team.broadcast(real(sums[First]), j % T::size);
+    definite = definite && is_positive(square);
+    const auto root = root_divisor(definite ? square : LaneOf<S>(1));
+    team.sync();
+    SHOAL_UNROLL
+    for (int r = First; r < Rows::slots; ++r) {
+      if (const int row = Rows::row(team, r); Rows::exists(team, r) && row >= j) {
+        rows[r][j] = row == j ? from_real<S>(root.inverse) : divide_by_root(sums[r], root);
+      }
+    }
+    team.sync();
+  }
+  if constexpr (First + 1 < Rows::slots) {
+    return factor_tile<Rows, First + 1>(team, n, l, definite);
+  } else {
+    return definite;
+  }
+}
+
+/// The same form from B, or with `factored` from L.
+template <class Rows, SmallTeam T, Number S>
+SHOAL_INLINE bool prepare_metric(T team, int n, StridedRef<S> l, bool factored) {
+  const bool definite = factored ? adopt_factor(team, n, l) : factor_tile<Rows>(team, n, l);
+  team.sync();
+  return definite;
+}
 
 /// Calls `f(row, col, entry)` for the thread's entries.
 template <SmallTeam T, Number S, int N, class F>
@@ -71,8 +116,7 @@ SHOAL_INLINE Reduction<LaneOf<S>> reduce_pencil(T team, int n, bool factored, Ei
   load_metric();
   const LaneOf<S> metric_bulk = lower_bulk(team, n, tile);
   team.sync();
-  const auto reduction =
-      reduction_for(bulk, metric_bulk, prepare_metric<detail::metric_lines<Rows>>(team, n, tile, factored));
+  const auto reduction = reduction_for(bulk, metric_bulk, detail::prepare_metric<Rows>(team, n, tile, factored));
   const LaneOf<S> down = reduction.down();
   detail::for_each_entry(team, x, [&](int, int, S& entry) SHOAL_INLINE_LAMBDA { entry = entry * down; });
 
@@ -104,7 +148,7 @@ SHOAL_INLINE void restore_vectors(T team, int n, bool factored, EighScratch<S, N
   detail::for_each_entry(team, columns, [&](int j, int i, S& entry) SHOAL_INLINE_LAMBDA { entry = tile(i, j); });
   team.sync();
   load_metric();
-  prepare_metric<detail::metric_lines<Rows>>(team, n, tile, factored);
+  detail::prepare_metric<Rows>(team, n, tile, factored);
   detail::divide_rows<true>(n, columns, tile);
   team.sync();
   detail::for_each_entry(team, columns, [&](int j, int i, S entry) SHOAL_INLINE_LAMBDA { tile(i, j) = entry; });

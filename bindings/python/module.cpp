@@ -10,6 +10,7 @@
 #include <bit>
 
 #include "array_view.hpp"
+#include "core/backend.hpp"
 #include "core/element.hpp"
 #include "frames.hpp"
 #include "shoal/shoal.hpp"
@@ -112,6 +113,13 @@ void define_operations(nb::module_& module) {
 }
 
 /// Frameworks give a stream as an integer.
+nb::ndarray<nb::numpy, std::uint8_t> pinned_bytes(const Context& context, std::size_t count) {
+  using Memory = std::shared_ptr<void>;
+  auto* const memory = new Memory(pinned_memory(context, std::max<std::size_t>(count, 1)));
+  return {
+      memory->get(), {count}, nb::capsule(memory, [](void* owned) noexcept { delete static_cast<Memory*>(owned); })};
+}
+
 Context cuda_context(std::uintptr_t stream, int device) {
   return Context::cuda(std::bit_cast<CUstream_st*>(stream), device);
 }
@@ -180,6 +188,7 @@ void define(nb::module_& module) {
       .def_ro("cuda", &SystemInfo::cuda);
 
   module.def("version", version);
+  module.def("pinned_bytes", pinned_bytes);
   module.def("system_info", system_info, "The instruction set, threads, LAPACK and GPUs that Shoal finds here.");
   define_operations(module);
   define_frames(module);

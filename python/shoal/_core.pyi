@@ -2,6 +2,9 @@ import enum
 from collections.abc import Sequence
 from typing import overload
 
+import numpy as np
+from numpy.typing import NDArray
+
 class ElementType(enum.Enum):
     float32 = 0
     float64 = 1
@@ -62,6 +65,7 @@ class SystemInfo:
     @property
     def cuda(self) -> str: ...
 
+def pinned_bytes(context: Context, count: int, /) -> NDArray[np.uint8]: ...
 def version() -> str: ...
 def system_info() -> SystemInfo: ...
 def route(

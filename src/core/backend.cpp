@@ -50,6 +50,10 @@ const CudaBackend* cuda_backend_in_use() {
   return plugin != nullptr && plugin->fork_depth == fork_depth() ? plugin->backend : nullptr;
 }
 
+std::shared_ptr<void> pinned_memory(const Context& context, std::size_t bytes) {
+  return cuda_backend().pinned(context, bytes);
+}
+
 const Backend& compute_backend(const Context& context) {
   return context.kind() == Context::Kind::cpu ? cpu_backend() : cuda_backend();
 }

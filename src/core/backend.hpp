@@ -62,6 +62,7 @@ class CudaBackend : public Backend {
   virtual void upload(const Context& context, std::span<const void* const> pointers, const void** to) const = 0;
   /// Waits for the stream.
   virtual void download(const Context& context, const void* from, std::span<std::byte> to) const = 0;
+  [[nodiscard]] virtual std::shared_ptr<void> pinned(const Context& context, std::size_t bytes) const = 0;
   /// `make_frame_solver` for an offload context.
   [[nodiscard]] virtual std::unique_ptr<FrameSolver> offloaded(const Context& context, const FrameShape& shape,
                                                                bool decompose) const = 0;
@@ -78,6 +79,9 @@ const CudaBackend& cuda_backend();
 
 /// The plug-in if this process has loaded it, else null.
 const CudaBackend* cuda_backend_in_use();
+
+/// Pinned host memory, which an offload context moves to its GPU without a copy on the host.
+SHOAL_API std::shared_ptr<void> pinned_memory(const Context& context, std::size_t bytes);
 
 /// The back end that computes.
 const Backend& compute_backend(const Context& context);

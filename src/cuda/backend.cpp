@@ -11,6 +11,7 @@
 #include "cuda/kernels.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/solvers.hpp"
+#include "cuda/staging.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -92,6 +93,11 @@ class Plugin final : public CudaBackend {
   void download(const Context& context, const void* from, std::span<std::byte> to) const override {
     const DeviceScope scope(context.device());
     transfer(to.data(), from, to.size(), context.stream());
+  }
+
+  [[nodiscard]] std::shared_ptr<void> pinned(const Context& context, std::size_t bytes) const override {
+    const DeviceScope scope(context.device());
+    return allocate_pinned(bytes);
   }
 
   void begin_range(const char* name) const override { nvtxRangePushA(name); }

@@ -90,6 +90,7 @@ __device__ __forceinline__ void sum_tile(const Planes& frames, bool whole, bool 
         }
       }
     };
+    [[maybe_unused]] const auto pixel_at = [&](int k, int r) { return runs[k / length][r].pixel[k % length]; };
     if constexpr (std::same_as<Sum, int>) {
       multiply_all([&](int k, int r) {
         unsigned word = 0;
@@ -98,11 +99,11 @@ __device__ __forceinline__ void sum_tile(const Planes& frames, bool whole, bool 
       });
     } else if (centered) {
       multiply_all([&](int k, int r) {
-        const double pixel = static_cast<double>(runs[k / length][r].pixel[k % length]) - means[lane / 4 + 8 * r];
+        const double pixel = static_cast<double>(pixel_at(k, r)) - means[lane / 4 + 8 * r];
         return k % length < counts[k / length] ? pixel : 0.0;
       });
     } else if constexpr (sizeof(T) > 1) {
-      multiply_all([&](int k, int r) { return static_cast<double>(runs[k / length][r].pixel[k % length]); });
+      multiply_all([&](int k, int r) { return static_cast<double>(pixel_at(k, r)); });
     }
   }
 }

@@ -13,31 +13,62 @@ Index chunk_size_for(Index batch, Index bytes_of_member) {
   return divide_up(batch, divide_up(batch, most));
 }
 
+std::size_t bytes_of(const Operand& x) { return x.batch * x.rows * x.cols * size_of(x.type); }
+
+/// Of an operand that is evenly spaced.
+std::byte* start_of(const Operand& x) {
+  return static_cast<std::byte*>(const_cast<void*>(x.data)) + (x.origin + x.first * x.axes[0].stride) * size_of(x.type);
+}
+
+/// Whether the operand can go over the bus as it lies. A triangle cannot come back so: the other must keep its bits.
+bool needs_no_staging(const Operand& x) {
+  return x.is_packed(x.prefers_rows()) && x.evenly_spaced() && (x.batch == 1 || x.axes[0].stride == x.rows * x.cols) &&
+         (!x.written || x.region.side == 0) && is_pinned({start_of(x), bytes_of(x)});
+}
+
 /// `compute(staged, count, workspace, stream)` gets the call on `count` members in the GPU's memory.
 template <class AnyCall, class Compute>
 void stream_through(const Context& context, const AnyCall& call, Index batch, Index chunk_size,
                     std::size_t workspace_bytes, Compute compute) {
   const Index size = std::min(chunk_size, batch);
-  const ChunkLayout layout(call, batch, size);
+  AnyCall pageable = call;  // In which the other operands take no room.
+  for_each_operand(pageable, [](Operand& x) { x.rows = needs_no_staging(x) ? 0 : x.rows; });
+  const ChunkLayout on_host(pageable, batch, size);
+  const ChunkLayout on_device(call, batch, size);
   const auto fill = [&](Chunk chunk) {
-    layout.stage(call, chunk, [&](const Operand& original, const Operand& staged) {
-      if (original.read) {
+    on_host.stage(pageable, chunk, [&](const Operand& original, const Operand& staged) {
+      if (original.read && original.rows > 0) {
         copy_on_host(original, staged, context.threads());
       }
     });
   };
+  const auto move = [&](Chunk host, Chunk device, cudaMemcpyKind direction, cudaStream_t stream) {
+    std::vector<Operand> mirrors;
+    on_host.stage(pageable, host,
+                  [&](const Operand& /*original*/, const Operand& staged) { mirrors.push_back(staged); });
+    auto mirror = mirrors.begin();
+    on_device.stage(call, device, [&](const Operand& original, const Operand& staged) {
+      std::byte* const place = start_of(mirror->rows > 0 ? *mirror : original);
+      ++mirror;
+      if (direction == cudaMemcpyHostToDevice && original.read) {
+        check(cudaMemcpyAsync(start_of(staged), place, bytes_of(staged), direction, stream), "uploading");
+      } else if (direction == cudaMemcpyDeviceToHost && original.written) {
+        check(cudaMemcpyAsync(place, start_of(staged), bytes_of(staged), direction, stream), "downloading");
+      }
+    });
+  };
   const auto run = [&](Chunk chunk, std::byte* workspace, cudaStream_t stream) {
-    compute(layout.stage(call, chunk), chunk.count, workspace, stream);
+    compute(on_device.stage(call, chunk), chunk.count, workspace, stream);
   };
   const auto drain = [&](Chunk chunk) {
-    layout.stage(call, chunk, [&](const Operand& original, const Operand& staged) {
-      if (original.written) {
+    on_host.stage(pageable, chunk, [&](const Operand& original, const Operand& staged) {
+      if (original.written && original.rows > 0) {
         copy_on_host(staged, original, context.threads());
       }
     });
   };
-  run_staged(context.device(), {batch, size, layout.inputs_end(), layout.outputs_begin(), layout.outputs_end(),
-                                workspace_bytes, fill, run, drain});
+  run_staged(context.device(),
+             {batch, size, on_host.outputs_end(), on_device.outputs_end(), workspace_bytes, fill, move, run, drain});
 }
 
 class Offloaded final : public Solver {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "core/fail.hpp"
 
@@ -115,6 +116,21 @@ MemoryLocation locate(const void* pointer) {
     return {MemoryLocation::Kind::shared, device};
   }
   return {type == CU_MEMORYTYPE_DEVICE ? MemoryLocation::Kind::device : MemoryLocation::Kind::host, device};
+}
+
+bool is_pinned(std::span<const std::byte> memory) {
+  const auto allocation_of = [](const std::byte& byte) {
+    unsigned type = 0;
+    unsigned managed = 0;
+    unsigned long long number = 0;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    void* results[] = {&type, &managed, &number};
+    driver().pointer_attributes(3, names, results, reinterpret_cast<CUdeviceptr>(&byte));
+    return type == CU_MEMORYTYPE_HOST && managed == 0 ? std::optional(number) : std::nullopt;
+  };
+  const auto first = memory.empty() ? std::nullopt : allocation_of(memory.front());
+  return first && first == allocation_of(memory.back());
 }
 
 std::byte* allocate_async(std::size_t bytes, cudaStream_t stream) {

@@ -40,6 +40,9 @@ void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream
 /// Creates no context.
 MemoryLocation locate(const void* pointer);
 
+/// Whether it all lies in one allocation of pinned host memory.
+bool is_pinned(std::span<const std::byte> memory);
+
 /// Allocates on the current device in stream order, from a pool that keeps some memory between calls.
 std::byte* allocate_async(std::size_t bytes, cudaStream_t stream);
 

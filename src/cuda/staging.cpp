@@ -10,44 +10,56 @@ namespace {
 
 constexpr Index slot_count = 3;
 
-/// One chunk in flight. All its work is on one stream; the slots' streams overlap.
-class Slot {
+Owned<void, cudaFree> allocate_on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes), "allocating " + std::to_string(bytes) + " bytes of GPU memory");
+  return Owned<void, cudaFree>(memory);
+}
+
+template <auto Allocate>
+class Buffer {
  public:
+  /// Sizes are rounded up, so that it seldom has to grow.
   void reserve(std::size_t bytes) {
+    constexpr std::size_t small = staging_bytes / 32;
     if (bytes > capacity_) {
       release();
-      void* memory = nullptr;
-      check(cudaMallocHost(&memory, bytes), "allocating " + std::to_string(bytes) + " bytes of pinned host memory");
-      host_.reset(memory);
-      check(cudaMalloc(&memory, bytes), "allocating " + std::to_string(bytes) + " bytes of GPU memory");
-      device_.reset(memory);
-      capacity_ = bytes;
+      const std::size_t rounded = std::max(bytes, bytes > small ? staging_bytes : small);
+      memory_ = Allocate(rounded);
+      capacity_ = rounded;
     }
   }
 
-  /// Waits for the slot's work, and lets go of buffers that were grown for large matrices.
-  void finish() noexcept {
-    cudaStreamSynchronize(stream());
+  /// Lets go of memory that was grown for large matrices.
+  void trim() noexcept {
     if (capacity_ > staging_bytes) {
       release();
     }
   }
 
-  [[nodiscard]] std::byte* host() const { return static_cast<std::byte*>(host_.get()); }
-  [[nodiscard]] std::byte* device() const { return static_cast<std::byte*>(device_.get()); }
-  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
 
  private:
   void release() noexcept {
     capacity_ = 0;
-    host_.reset();
-    device_.reset();
+    memory_.reset();
   }
 
-  Stream stream_ = make_stream();
-  Owned<void, cudaFreeHost> host_;
-  Owned<void, cudaFree> device_;
+  decltype(Allocate(0)) memory_;
   std::size_t capacity_ = 0;
+};
+
+/// One chunk in flight. All its work is on one stream; the slots' streams overlap.
+struct Slot {
+  void finish() noexcept {
+    cudaStreamSynchronize(stream.get());
+    host.trim();
+    device.trim();
+  }
+
+  Stream stream = make_stream();
+  Buffer<allocate_pinned> host;
+  Buffer<allocate_on_device> device;
 };
 
 struct Ring {
@@ -65,7 +77,7 @@ class Pipeline {
   ~Pipeline() {
     std::ranges::for_each(ring_->slots, &Slot::finish);
     if (workspace_ != nullptr) {
-      cudaFreeAsync(workspace_, slot(0).stream());
+      cudaFreeAsync(workspace_, slot(0).stream.get());
     }
   }
 
@@ -73,18 +85,19 @@ class Pipeline {
     // Allocate everything first: running out of memory then leaves the outputs untouched.
     const Index chunks = divide_up(job_.batch, job_.chunk_size);
     for (Index i = 0; i < std::min(chunks, slot_count); ++i) {
-      slot(i).reserve(std::max(staging_bytes, job_.outputs_end));
+      slot(i).host.reserve(job_.host_bytes);
+      slot(i).device.reserve(job_.device_bytes);
     }
     if (job_.workspace_bytes > 0) {
-      workspace_ = allocate_async(job_.workspace_bytes, slot(0).stream());
+      workspace_ = allocate_async(job_.workspace_bytes, slot(0).stream.get());
     }
     for (Index i = 0; i < chunks + slot_count - 1; ++i) {
       if (i < chunks) {
         submit(i);
       }
       if (const Index oldest = i - (slot_count - 1); oldest >= 0) {
-        check(cudaStreamSynchronize(slot(oldest).stream()), "streaming data through the GPU");
-        job_.drain(chunk(oldest, slot(oldest).host()));
+        check(cudaStreamSynchronize(slot(oldest).stream.get()), "streaming data through the GPU");
+        job_.drain(chunk(oldest, slot(oldest).host.data()));
       }
     }
   }
@@ -98,17 +111,15 @@ class Pipeline {
   }
 
   void submit(Index i) const {
-    std::byte* const host = slot(i).host();
-    std::byte* const device = slot(i).device();
-    cudaStream_t stream = slot(i).stream();
-    job_.fill(chunk(i, host));
-    check(cudaMemcpyAsync(device, host, job_.inputs_end, cudaMemcpyHostToDevice, stream), "uploading");
+    const Chunk host = chunk(i, slot(i).host.data());
+    const Chunk device = chunk(i, slot(i).device.data());
+    cudaStream_t stream = slot(i).stream.get();
+    job_.fill(host);
+    job_.move(host, device, cudaMemcpyHostToDevice, stream);
     check(cudaStreamWaitEvent(stream, ring_->computed.get()), "ordering chunks");
-    job_.compute(chunk(i, device), workspace_, stream);
+    job_.compute(device, workspace_, stream);
     check(cudaEventRecord(ring_->computed.get(), stream), "ordering chunks");
-    check(cudaMemcpyAsync(host + job_.outputs_begin, device + job_.outputs_begin, job_.outputs_end - job_.outputs_begin,
-                          cudaMemcpyDeviceToHost, stream),
-          "downloading");
+    job_.move(host, device, cudaMemcpyDeviceToHost, stream);
   }
 
   Lease<Ring> ring_;
@@ -117,6 +128,12 @@ class Pipeline {
 };
 
 }  // namespace
+
+Owned<void, cudaFreeHost> allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, bytes), "allocating " + std::to_string(bytes) + " bytes of pinned host memory");
+  return Owned<void, cudaFreeHost>(memory);
+}
 
 void run_staged(int device, const StagedJob& job) {
   const DeviceScope scope(device);

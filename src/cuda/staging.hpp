@@ -21,14 +21,17 @@ struct Chunk {
 struct StagedJob {
   Index batch;
   Index chunk_size;
-  std::size_t inputs_end;  ///< Bytes from the start of a chunk, as are the next two.
-  std::size_t outputs_begin;
-  std::size_t outputs_end;
+  std::size_t host_bytes;  ///< Of a chunk, as is the next.
+  std::size_t device_bytes;
   std::size_t workspace_bytes;
   std::function<void(Chunk host)> fill;
+  std::function<void(Chunk host, Chunk device, cudaMemcpyKind direction, cudaStream_t stream)> move;
   std::function<void(Chunk device, std::byte* workspace, cudaStream_t stream)> compute;
   std::function<void(Chunk host)> drain;
 };
+
+/// Host memory that the GPU can copy at the speed of the bus.
+Owned<void, cudaFreeHost> allocate_pinned(std::size_t bytes);
 
 /// Returns when every chunk is drained.
 void run_staged(int device, const StagedJob& job);

@@ -231,6 +231,34 @@ TEST_P(CudaMemory, MemoryOnTheWrongSideIsNamed) {
   EXPECT_TRUE(refuses([&] { on_cpu.start(table_on_gpu.view()); }, "the table of a is in the memory of GPU 0"));
 }
 
+TEST_P(CudaMemory, PinnedArraysAreOffloadedAsTheyLieWithTheSameResults) {
+  constexpr Index count = 300000;
+  constexpr Index n = 6;
+  constexpr Index size = count * n * n;
+  std::vector<double> pageable(2 * size);
+  for (Index k = 0; k < 2 * size; ++k) {
+    pageable[k] = k % (n * n) % (n + 1) == 0 ? 9 : std::sin(static_cast<double>(k));
+  }
+  const auto work = [&](std::vector<double>& memory) {
+    const Context offload = Context::cuda_offload();
+    const auto a = matrices(memory.data(), count, n, n);
+    const auto b = matrices(memory.data() + size, count, n, n, Layout::column_major);
+    solve(offload, a, b, b, {});
+    cholesky(offload, a, b, {});
+    inv(offload, a, a, {});
+  };
+  std::vector<double> pinned = pageable;
+  work(pageable);
+  // The second array is pinned whole, and the first only at its ends.
+  constexpr Index end = 4096;
+  check(cudaHostRegister(pinned.data(), end * sizeof(double), 0));
+  check(cudaHostRegister(pinned.data() + size - end, (size + end) * sizeof(double), 0));
+  work(pinned);
+  check(cudaHostUnregister(pinned.data()));
+  check(cudaHostUnregister(pinned.data() + size - end));
+  EXPECT_TRUE(pinned == pageable);
+}
+
 TEST_P(CudaMemory, PinnedMemoryServesBothSides) {
   const auto a = random_hermitian<float>(2, 3);
   void* pinned = nullptr;

@@ -159,9 +159,9 @@ TEST_P(EigAccuracy, FindsKnownSpectra) {
 TEST_P(EigAccuracy, ConvergesOnAllOfDaysFamilies) {
   const auto step = [](Index b) { return std::pow(10.0, -0.25 * static_cast<double>(b)); };
   constexpr Index count = 64;
-  std::vector<Formula> members;
+  std::vector<Formula> members(count);
   for (Index b = 0; b < count; ++b) {
-    members.push_back(day(step(b)));
+    members[b] = day(step(b));
   }
   // Two rotations with nearly equal rates, weakly joined, between entries of very different sizes. Unbalanced,
   // Francis's shifts wander for ever on about one in fifty.

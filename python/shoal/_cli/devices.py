@@ -1,8 +1,15 @@
 """The option --device."""
 
 import argparse
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 import shoal
+from shoal import _core
+from shoal._call import host_context, parse_device
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:
@@ -17,3 +24,10 @@ def settle(device: str | None) -> str:
         device = "cuda" if gpus and gpus[0].compute_capability >= 80 else "cpu"
     shoal.route_for("eigh", (0, 0), float, device=device)
     return device
+
+
+def buffer(device: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An empty array. For a GPU it is pinned, which saves a copy and leaves the cores to the reading of files."""
+    if parse_device(device) is None:
+        return np.empty(shape, dtype)
+    return _core.pinned_bytes(host_context(device), math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)

@@ -158,8 +158,8 @@ def _run(options: argparse.Namespace) -> int:
             # A window also has a Gram matrix and eigenvectors, which outweigh small frames.
             window_bytes = height * width * (depth * recording.dtype.itemsize + out_depth * out_type.itemsize)
             step = min(max(1, _CHUNK_BYTES // (window_bytes + 32 * depth**2)), windows)
-            inputs = np.empty((2, step, depth, height, width), recording.dtype)
-            outputs = np.empty((2, step, out_depth, height, width), out_type)
+            inputs = devices.buffer(options.device, (2, step, depth, height, width), recording.dtype)
+            outputs = devices.buffer(options.device, (2, step, out_depth, height, width), out_type)
             plan = shoal.PcaPlan(inputs[0], *band, center=options.center, device=options.device)
 
         def find_components(chunk: NDArray[Any]) -> Any:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from shoal._cli.errors import CommandError, about
 
-_PIECE_BYTES = 4 << 20
+_PIECE_BYTES = 2 << 20
 _MAPPED_BYTES = 16 << 20
 _HOLO_HEADER = struct.Struct("<4sHHIIIQBB34x")
 _HOLO_VERSIONS = (*range(8), 66)
@@ -54,7 +54,7 @@ def _open_raw(
 ) -> Recording:
     """Frames with no gaps. One thread cannot copy them out of the file cache as fast as a camera writes them."""
     file = resources.enter_context(path.open("rb", buffering=0))
-    readers = resources.enter_context(ThreadPoolExecutor(min(os.cpu_count() or 1, 8)))
+    readers = resources.enter_context(ThreadPoolExecutor(min(os.cpu_count() or 1, 16)))
     frame_bytes = math.prod(shape[-2:]) * dtype.itemsize
     promised, held = math.prod(shape) * dtype.itemsize, path.stat().st_size - offset
     if held < promised:

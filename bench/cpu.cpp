@@ -52,21 +52,18 @@ class Lapack {
     }
   }
 
-  /// The vectors stay in the workspace, in LAPACK's packed form.
-  template <bool Vectors>
-  void geev(void* a, void* w) {
-    const char* const job = Vectors ? "V" : "N";
-    void* const v = work_.data() + size_ - n_ * n_;
-    const int room = size_ - n_ * n_;
+  /// With vectors unless `v` is null.
+  void geev(void* a, void* w, void* v) {
+    const char* const job = v != nullptr ? "V" : "N";
     const auto from_parts = [&]<class R>(RealGeev* routine, std::complex<R>* values) {
       auto* const parts = reinterpret_cast<R*>(reals_.data());
-      routine("N", job, &n_, a, &n_, parts, parts + n_, v, &n_, v, &n_, work_.data(), &room, &info_, 1, 1);
+      routine("N", job, &n_, a, &n_, parts, parts + n_, v, &n_, v, &n_, work_.data(), &size_, &info_, 1, 1);
       for (int j = 0; j < n_; ++j) {
         values[j] = {parts[j], parts[n_ + j]};
       }
     };
     if (detail::is_complex(type_)) {
-      (test::is_single(type_) ? cgeev_ : zgeev_)("N", job, &n_, a, &n_, w, v, &n_, v, &n_, work_.data(), &room,
+      (test::is_single(type_) ? cgeev_ : zgeev_)("N", job, &n_, a, &n_, w, v, &n_, v, &n_, work_.data(), &size_,
                                                  reals_.data(), &info_, 1, 1);
     } else if (test::is_single(type_)) {
       from_parts(sgeev_, static_cast<std::complex<float>*>(w));
@@ -91,6 +88,25 @@ class Lapack {
   std::vector<int> integers_;
 };
 
+/// Of a real matrix, `geev` gives the vectors of a conjugate pair as two columns: the real part and the imaginary.
+test::Data unpacked(const test::Data& packed, const test::Data& values) {
+  if (detail::is_complex(packed.type())) {
+    return packed;
+  }
+  test::Data vectors(values.type(), packed.count(), packed.rows(), packed.cols());
+  for (Index b = 0; b < packed.count(); ++b) {
+    vectors.fill(b, [&](Index i, Index j) -> std::complex<double> {
+      const double imaginary = values(b, j).imag();
+      const auto part = [&](Index col) { return packed(b, i, col).real(); };
+      if (imaginary < 0) {
+        return {part(j - 1), -part(j)};
+      }
+      return {part(j), imaginary > 0 ? part(j + 1) : 0};
+    });
+  }
+  return vectors;
+}
+
 }  // namespace
 
 Row run_on_cpu(const Work& work, int threads) {
@@ -101,6 +117,7 @@ Row run_on_cpu(const Work& work, int threads) {
   // Every peer overwrites a matrix and a vector.
   const PeerMatrices a(context, job.inputs[0]);
   const PeerMatrices vector(context, job.outputs[0]);
+  const PeerMatrices packed_vectors(context, job.inputs[0]);
   const auto restore = [&] {
     a.restore(own.inputs[0]);
     if (work.task == Task::solve) {
@@ -131,7 +148,12 @@ Row run_on_cpu(const Work& work, int threads) {
     add_driver("LAPACK ev", &Lapack::ev);
     solver = eigen_eigh(work.n);
   } else if (work.is_nonsymmetric()) {
-    add_driver("LAPACK geev", work.task == Task::eig ? &Lapack::geev<true> : &Lapack::geev<false>);
+    contenders.push_back({"LAPACK geev", restore, on_threads([&](int thread, Index begin, Index end) {
+                            for (Index b = begin; b < end; ++b) {
+                              lapack[thread].geev(a.member(b), vector.member(b),
+                                                  work.task == Task::eig ? packed_vectors.member(b) : nullptr);
+                            }
+                          })});
     solver = work.task == Task::eig ? nullptr : eigen_eigvals(work.n);
   } else {
     add_driver("LAPACK gesv", &Lapack::gesv);
@@ -155,14 +177,12 @@ Row run_on_cpu(const Work& work, int threads) {
   Row row = start_row(work, job, own, median(contenders[0].nanoseconds));
   row.share_of_copy = median(contenders.back().nanoseconds) / row.shoal.nanoseconds;
   contenders.pop_back();
-  test::Job judged = job;
-  if (work.task == Task::eig) {
-    judged.error = test::eig_job({work.type, 0, work.n}, test::Spectrum::values).error;
-  }
   for (const Contender& peer : std::span(contenders).subspan(1)) {
     peer.prepare();
     peer.run();
-    row.peers.push_back({peer.name, median(peer.nanoseconds), peer_error(judged, {vector.download(), a.download()})});
+    const test::Data values = vector.download();
+    const test::Data matrices = work.task == Task::eig ? unpacked(packed_vectors.download(), values) : a.download();
+    row.peers.push_back({peer.name, median(peer.nanoseconds), peer_error(job, {values, matrices})});
   }
   return row;
 }

@@ -12,7 +12,7 @@ namespace {
 std::string gpu_name(const SystemInfo& info) { return info.gpus.empty() ? "none" : info.gpus[0].name; }
 
 const char* verdict(const Row& row) {
-  if (!row.correct) {
+  if (!row.correct()) {
     return "WRONG";
   }
   if (row.work.bar == 0) {
@@ -61,7 +61,7 @@ void write_json(std::ostream& out, const SystemInfo& info, int threads, std::spa
     out << (&row == rows.data() ? "\n" : ",\n") << R"(  {"id": )" << std::quoted(work.id) << R"(, "type": )"
         << std::quoted(detail::name_of(work.type)) << R"(, "n": )" << work.n << R"(, "batch": )" << work.batch
         << R"(, "bar": )" << work.bar << R"(, "goal": )" << work.goal << R"(, "speedup": )" << row.speedup()
-        << R"(, "share_of_copy": )" << row.share_of_copy << R"(, "correct": )" << row.correct << R"(, "shoal": )"
+        << R"(, "share_of_copy": )" << row.share_of_copy << R"(, "correct": )" << row.correct() << R"(, "shoal": )"
         << row.shoal << R"(, "peers": [)";
     for (const Timing& peer : row.peers) {
       out << (&peer == row.peers.data() ? "" : ", ") << peer;

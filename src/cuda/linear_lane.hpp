@@ -120,6 +120,25 @@ SHOAL_INLINE void load_field(const Operand& field, Warp warp, Index own, Stage<S
   }
 }
 
+/// `Crew::prefetch`, for fields too: there a thread takes every 32nd entry, and L2 fetches 64 bytes for each request.
+template <algo::Number S, int Cols, int N>
+SHOAL_INLINE void prefetch_members(const Crew<warp_size, N>& crew, const Operand& x, int ahead) {
+  crew.template prefetch<S>(x, ahead);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if (x.kind == Operand::Kind::field && x.region.side == 0 && crew.begin + ahead + crew.count < x.batch) {
+    const std::intptr_t member = x.member<S>(crew.begin + ahead);
+    SHOAL_UNROLL_BY(4)
+    for (int k = crew.thread; k < N * Cols; k += warp_size) {
+      const std::intptr_t first = member + x.table(k / Cols * x.row_stride + k % Cols * x.col_stride);
+      SHOAL_UNROLL
+      for (unsigned end = 64; end <= warp_size * sizeof(S); end += 64) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + end - sizeof(S)));
+      }
+    }
+  }
+#endif
+}
+
 /// Members `begin` on. A thread beyond the batch works on whatever shared memory holds, and stores nothing.
 template <algo::Number S, int N, algo::Team Warp>
 SHOAL_INLINE void run_linear_lanes(const LinearCall& call, Warp warp, Index begin, LaneLayout<S, N> layout) {
@@ -135,6 +154,15 @@ SHOAL_INLINE void run_linear_lanes(const LinearCall& call, Warp warp, Index begi
     crew.load(call.a, {N, N}, layout.matrix());
   }
   wait_for_loads(warp);
+  // Memory goes on working while this warp computes. The next warps to start are 8 to 12 MiB further on; with smaller
+  // matrices there are enough warps at once to keep it busy.
+  if constexpr (N * N * sizeof(S) >= 512) {
+    constexpr int ahead = (9 << 20) / (N * N * sizeof(S)) / warp_size * warp_size;
+    prefetch_members<S, N>(crew, call.a, ahead);
+    if (has_single_column(call)) {
+      prefetch_members<S, 1>(crew, call.b, ahead);
+    }
+  }
 
   algo::Square<S, N> registers;
   SHOAL_UNROLL

@@ -1,7 +1,9 @@
 // The passes over frames for the instruction set SHOAL_ISA. A tile of pixels is converted into the cache, whatever its
 // type and strides, and a block of sums then stays in registers along it.
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/patch.hpp"
 #include "cpu/frame_tiles.hpp"
@@ -51,41 +53,22 @@ void load_plane(const PixelRange& range, int plane, Index first, int count, R* _
   std::fill(to + count, to + (count + 31) / 32 * 32, R(0));
 }
 
-/// Asks for the next tile a line at a time, from within the arithmetic on this one.
+/// Whether a whole tile begins at `first`, with its pixels side by side.
+bool is_whole_run(const Planes& planes, Index first, Index end) {
+  return planes.col_step == 1 && first + tile_pixels <= end && first % planes.width + tile_pixels <= planes.width;
+}
+
 template <class T>
-class NextTile {
- public:
-  NextTile(const Planes& frames, Index stack, Index first, Index end)
-      : frames_(frames),
-        stack_(stack),
-        offset_(frames.offset(std::min(first, end - 1))),
-        bytes_(frames.col_step == frames.parts && first < end
-                   ? clipped(frames.width, first % frames.width, clipped(end, first, tile_pixels)) * frames.parts *
-                         sizeof(T)
-                   : 0) {}
+using Lanes [[gnu::vector_size(sizeof(T) * Pack<double>::width)]] = T;
 
-  SHOAL_INLINE void step() {
-    if (place_ >= end_) {
-      if (plane_ >= frames_.count || bytes_ == 0) {
-        return;
-      }
-      place_ = reinterpret_cast<const std::byte*>(frames_.start<T>(stack_, plane_) + offset_);
-      end_ = place_ + bytes_;
-      plane_ += frames_.parts;
-    }
-    __builtin_prefetch(place_, 0, 2);
-    place_ += 64;
-  }
-
- private:
-  const Planes& frames_;
-  Index stack_;
-  Index offset_;
-  std::size_t bytes_;
-  int plane_ = 0;
-  const std::byte* place_ = nullptr;
-  const std::byte* end_ = nullptr;
-};
+template <class T>
+SHOAL_INLINE Pack<double> widened(const T* place) {
+  Lanes<T> pixels;
+  std::memcpy(&pixels, place, sizeof(pixels));
+  using Promoted = decltype(+*place);
+  return std::bit_cast<Pack<double>>(
+      __builtin_convertvector(__builtin_convertvector(pixels, Lanes<Promoted>), Lanes<double>));
+}
 
 template <class R>
 SHOAL_INLINE Pack<R> pack_at(const R* place) {
@@ -108,91 +91,179 @@ double sum_plane(const PixelRange& range, int plane, std::byte* memory) {
   return total;
 }
 
+constexpr int block_rows = 4;
+constexpr int block_cols = wide ? 4 : 2;
+
+/// Adds the products of some rows of a tile with some others to a block, or its lower triangle, and calls
+/// `meanwhile(k)` for each pack.
+template <bool Lower, class F>
+SHOAL_INLINE void add_products(const double* left, const double* right, int count, double* block, Index pitch,
+                               F meanwhile) {
+  using P = Pack<double>;
+  constexpr int size = block_rows * block_cols;
+  P::Batch sums[size];
+  SHOAL_UNROLL_FIXED
+  for (P::Batch& sum : sums) {
+    sum = P(0).v;
+  }
+  for (int k = 0; k < count; k += P::width) {
+    meanwhile(k);
+    SHOAL_UNROLL_FIXED
+    for (int e = 0; e < size; ++e) {
+      const int row = e / block_cols;
+      if (const int col = e % block_cols; !Lower || col <= row) {
+        sums[e] = mul_add(pack_at(left + row * tile_pitch + k), pack_at(right + col * tile_pitch + k), P(sums[e])).v;
+      }
+    }
+  }
+  double totals[size];
+  SHOAL_UNROLL_FIXED
+  for (int e = 0; e < size; e += P::width) {
+    xsimd::haddp(sums + e).store_unaligned(totals + e);
+  }
+  SHOAL_UNROLL_FIXED
+  for (int e = 0; e < size; ++e) {
+    block[e / block_cols * pitch + e % block_cols] += totals[e];
+  }
+}
+
+/// Converting a tile on its own waits for memory almost as long as the products take. So where it can, each block of
+/// products converts one plane of the next tile as it goes, and asks for the plane that is due two blocks later.
 template <class T>
 void multiply_planes(const PixelRange& range, double* products, std::byte* memory) {
-  using P = Pack<double>;
-  constexpr int rows = 4;
-  constexpr int cols = wide ? 4 : 2;
-  auto* const tile = reinterpret_cast<double*>(memory);
-  const int planes = range.frames.count;
+  const Planes& frames = range.frames;
+  const int planes = frames.count;
   const int padded = padded_planes(planes);
-  std::fill(tile + planes * tile_pitch, tile + padded * tile_pitch, 0.0);
-  for (Index first = range.begin; first < range.end; first += tile_pixels) {
+  auto* tile = reinterpret_cast<double*>(memory);
+  double* next = tile + padded * tile_pitch;
+  for (double* const each : {tile, next}) {
+    std::fill(each + planes * tile_pitch, each + padded * tile_pitch, 0.0);
+  }
+  int converted = 0;
+  for (Index first = range.begin; first < range.end; first += tile_pixels, std::swap(tile, next)) {
     const int count = clipped(range.end, first, tile_pixels);
-    for (int plane = 0; plane < planes; ++plane) {
+    for (int plane = std::exchange(converted, 0); plane < planes; ++plane) {
       load_plane<T>(range, plane, first, count, tile + plane * tile_pitch);
     }
-    NextTile<T> next(range.frames, range.stack, first + tile_pixels, range.end);
-    for (int p = 0; p < planes; p += rows) {
-      for (int q = 0; q < p + rows; q += cols) {
-        P sums[rows * cols];
-        SHOAL_UNROLL_FIXED
-        for (P& sum : sums) {
-          sum = P(0);
-        }
-        for (int k = 0; k < count; k += P::width) {
-          next.step();
-          SHOAL_UNROLL_FIXED
-          for (int e = 0; e < rows * cols; ++e) {
-            sums[e] = mul_add(pack_at(tile + (p + e / cols) * tile_pitch + k),
-                              pack_at(tile + (q + e % cols) * tile_pitch + k), sums[e]);
+    const int convertible = is_whole_run(frames, first + tile_pixels, range.end) ? planes : 0;
+    const Index offset = frames.offset(first + tile_pixels);
+    for (int p = 0; p < planes; p += block_rows) {
+      for (int q = 0; q < p + block_rows; q += block_cols) {
+        const auto add = [&](auto meanwhile) SHOAL_INLINE_LAMBDA {
+          const double* const left = tile + p * tile_pitch;
+          double* const block = products + Index{p} * padded + q;
+          if (p == q) {
+            add_products<true>(left, left, count, block, padded, meanwhile);
+          } else {
+            add_products<false>(left, tile + q * tile_pitch, count, block, padded, meanwhile);
           }
+        };
+        if (converted == convertible) {
+          add([](int /*k*/) {});
+          continue;
         }
-        SHOAL_UNROLL_FIXED
-        for (int e = 0; e < rows * cols; ++e) {
-          products[Index{p + e / cols} * padded + q + e % cols] += xsimd::hadd(sums[e].v);
-        }
+        const int plane = converted++;
+        const int later = plane + 2;
+        const T* const from = frames.start<T>(range.stack, plane) + offset;
+        const T* const due = frames.start<T>(range.stack, later % planes) + offset + later / planes * tile_pixels;
+        const Pack<double> mean(mean_of(range.means, frames.parts, range.stack, plane));
+        double* const to = next + plane * tile_pitch;
+        add([&](int k) SHOAL_INLINE_LAMBDA {
+          (widened(from + k) - mean).v.store_aligned(to + k);
+          __builtin_prefetch(due + k);
+        });
       }
     }
   }
 }
 
+/// Evenly spaced planes: those of a tile, or the caller's own.
+template <class R>
+struct Rows {
+  R* data;
+  Index pitch;
+  int count;
+};
+
+template <class R>
+Rows<R> rows_in_place(const Planes& planes, Index stack, int plane, int count, Index first) {
+  R* const start = planes.start<R>(stack, plane);
+  return {start + planes.offset(first), count > 1 ? planes.start<R>(stack, plane + 1) - start : 0, count};
+}
+
+/// `to` <- weights^T `from`, for one group of output planes.
+template <bool Prefetch, class R>
+void combine_rows(Rows<R> from, const R* weights, int count, Rows<R> to) {
+  using P = Pack<R>;
+  constexpr int packs = wide ? 2 : 1;
+  for (int k = 0; k < count; k += packs * P::width) {
+    P sums[plane_padding * packs];
+    SHOAL_UNROLL_FIXED
+    for (P& sum : sums) {
+      sum = P(0);
+    }
+    for (int plane = 0; plane < from.count; ++plane) {
+      const R* const pixels = from.data + plane * from.pitch + k;
+      SHOAL_UNROLL_FIXED
+      for (int e = 0; e < plane_padding * packs; ++e) {
+        sums[e] = mul_add(P(weights[plane * plane_padding + e / packs]),
+                          P(P::Batch::load_unaligned(pixels + e % packs * P::width)), sums[e]);
+      }
+      SHOAL_UNROLL_FIXED
+      for (int pack = 0; Prefetch && pack < packs; ++pack) {
+        __builtin_prefetch(pixels + tile_pixels + pack * P::width, 0, 2);
+      }
+    }
+    SHOAL_UNROLL_FIXED
+    for (int e = 0; e < plane_padding * packs; ++e) {
+      if (e / packs < to.count) {
+        sums[e].v.store_unaligned(to.data + e / packs * to.pitch + k + e % packs * P::width);
+      }
+    }
+  }
+}
+
+template <class R>
+void store_plane(const R* from, const Planes& output, R* start, Index first, int count) {
+  for_each_run(output, first, count, [&](Index offset, int done, int length) SHOAL_INLINE_LAMBDA {
+    if (output.col_step == 1) {
+      std::memcpy(start + offset, from + done, length * sizeof(R));
+    }
+    for (int k = 0; output.col_step != 1 && k < length; ++k) {
+      start[offset + k * output.col_step] = from[done + k];
+    }
+  });
+}
+
+/// Pixels that need no converting are read where they lie, and results are written so. Frames tend to be a power of two
+/// apart, so there they evict each other if they are many, or if a line is read in halves again and again.
 template <class T>
 void project_planes(const PixelRange& range, const void* given, const Planes& output, std::byte* memory) {
   using R = Projected<T>;
-  using P = Pack<R>;
-  constexpr int packs = wide ? 2 : 1;
   const int planes = range.frames.count;
-  auto* const tile = reinterpret_cast<R*>(memory);
-  R* const results = tile + planes * tile_pitch;
+  const Rows<R> tile{reinterpret_cast<R*>(memory), tile_pitch, planes};
+  const bool stays_cached = planes <= 64 && (wide || output.count <= plane_padding);
+  const bool usable_in_place = std::same_as<T, R> && !range.means.present() && stays_cached;
+  R* const results = tile.data + planes * tile_pitch;
   for (Index first = range.begin; first < range.end; first += tile_pixels) {
     const int count = clipped(range.end, first, tile_pixels);
-    for (int plane = 0; plane < planes; ++plane) {
-      load_plane<T>(range, plane, first, count, tile + plane * tile_pitch);
+    const bool read_in_place = usable_in_place && is_whole_run(range.frames, first, range.end);
+    const bool write_in_place = is_whole_run(output, first, range.end);
+    for (int plane = 0; !read_in_place && plane < planes; ++plane) {
+      load_plane<T>(range, plane, first, count, tile.data + plane * tile_pitch);
     }
-    NextTile<T> next(range.frames, range.stack, first + tile_pixels, range.end);
     for (int group = 0; group < output.count; group += plane_padding) {
       const R* const weights = static_cast<const R*>(given) + Index{group} * planes;
-      for (int k = 0; k < count; k += packs * P::width) {
-        P sums[plane_padding * packs];
-        SHOAL_UNROLL_FIXED
-        for (P& sum : sums) {
-          sum = P(0);
-        }
-        for (int plane = 0; plane < planes; ++plane) {
-          next.step();
-          SHOAL_UNROLL_FIXED
-          for (int e = 0; e < plane_padding * packs; ++e) {
-            sums[e] = mul_add(P(weights[plane * plane_padding + e / packs]),
-                              pack_at(tile + plane * tile_pitch + k + e % packs * P::width), sums[e]);
-          }
-        }
-        SHOAL_UNROLL_FIXED
-        for (int e = 0; e < plane_padding * packs; ++e) {
-          sums[e].v.store_aligned(results + e / packs * tile_pitch + k + e % packs * P::width);
-        }
+      const int rows = clipped(output.count, group, plane_padding);
+      const Rows<R> to = write_in_place ? rows_in_place<R>(output, range.stack, group, rows, first)
+                                        : Rows<R>{results, tile_pitch, rows};
+      if (read_in_place) {
+        combine_rows<true>(rows_in_place<R>(range.frames, range.stack, 0, planes, first), weights, count, to);
+      } else {
+        combine_rows<false>(tile, weights, count, to);
       }
-      for (int row = 0; row < clipped(output.count, group, plane_padding); ++row) {
-        R* const start = output.start<R>(range.stack, group + row);
-        const R* const from = results + row * tile_pitch;
-        for_each_run(output, first, count, [&](Index offset, int done, int length) SHOAL_INLINE_LAMBDA {
-          if (output.col_step == 1) {
-            std::memcpy(start + offset, from + done, length * sizeof(R));
-          }
-          for (int k = 0; output.col_step != 1 && k < length; ++k) {
-            start[offset + k * output.col_step] = from[done + k];
-          }
-        });
+      for (int row = 0; !write_in_place && row < rows; ++row) {
+        store_plane(results + row * tile_pitch, output, output.start<R>(range.stack, group + row), first, count);
       }
     }
   }

@@ -20,10 +20,10 @@ inline constexpr int plane_padding = 8;
 constexpr int padded_planes(int count) { return (count + plane_padding - 1) / plane_padding * plane_padding; }
 
 /// The pixels of each plane that are converted at a time, and their pitch, which spreads the planes over the cache.
-inline constexpr int tile_pixels = 512;
+inline constexpr int tile_pixels = 256;
 inline constexpr int tile_pitch = tile_pixels + 16;
 
-/// `tile` has room for `padded_planes` rows of `tile_pitch` doubles, and for `plane_padding` more.
+/// `tile` has room for twice `padded_planes` rows of `tile_pitch` doubles.
 struct FrameTiles {
   /// Of one plane, over the range.
   double (*sum)(const PixelRange& range, int plane, std::byte* tile);

@@ -88,12 +88,15 @@ TEST_P(Pca, ABandIsASliceOfTheWhole) {
 
 TEST_P(Pca, EveryArrangementGivesTheSameBitsAndKeepsItsGaps) {
   for_each_pixel_type([&](ElementType type) {
-    const Stacks stacks = random_stacks({type, 2, 6, 37, 16});
-    for (const bool center : {false, true}) {
-      const PcaResults expected = run_pca(context(), stacks, {{1, 5}, center});
+    // In a crop with long rows, some tiles lie within a row and some do not.
+    const Stacks narrow = random_stacks({type, 2, 6, 37, 16});
+    const Stacks broad = random_stacks({type, 1, 11, 2, 700});
+    for (const auto& [stacks, center] : {std::pair{narrow, false}, {narrow, true}, {broad, false}, {broad, true}}) {
+      const Band band{1, stacks.depth - 1};
+      const PcaResults expected = run_pca(context(), stacks, {band, center});
       constexpr int strided = static_cast<int>(Arrangement::pointers);
       for (int k = 1; k < strided; ++k) {
-        const PcaSetup setup{{1, 5}, center, static_cast<Arrangement>(k), static_cast<Arrangement>((k + 2) % strided)};
+        const PcaSetup setup{band, center, static_cast<Arrangement>(k), static_cast<Arrangement>((k + 2) % strided)};
         EXPECT_TRUE(run_pca(context(), stacks, setup) == expected) << "arrangement " << k << ", center " << center;
       }
     }

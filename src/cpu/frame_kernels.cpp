@@ -19,7 +19,7 @@ class CpuFrameKernels final : public FrameKernels {
     constexpr Index most_bytes = Index{256} << 20;
     const Index pixels = std::max<Index>(shape.height * shape.width, 1);
     const Index room = std::max<Index>(most_bytes / (square_ * Index{sizeof(double)}), 1);
-    const Index wanted = std::clamp<Index>(pixels * square_ >> 22, 1, std::min<Index>(room, 64));
+    const Index wanted = std::clamp<Index>(pixels * square_ >> 23, 1, std::min<Index>(room, 64));
     slice_pixels_ = divide_up(divide_up(pixels, wanted), tile_pixels) * tile_pixels;
     slices_ = divide_up(pixels, slice_pixels_);
     group_ = std::clamp<Index>(std::min<Index>(room, 16 * threads) / slices_, 1, shape.batch);
@@ -84,7 +84,8 @@ class CpuFrameKernels final : public FrameKernels {
           pack(first + stack, packed + stack * square_);
         }
       });
-      for_each_task(stacks * slices_, workspace, [&](Index task, std::byte* tile) {
+      for_each_task(stacks * slices_, workspace, [&](Index turn, std::byte* tile) {
+        const Index task = stacks * slices_ - 1 - turn;  // What was read last for G may still be in the cache.
         tiles_.project(range_of(frames, first, means, task), packed + task / slices_ * square_, output, tile);
       });
     }

@@ -63,11 +63,18 @@ using Lanes [[gnu::vector_size(sizeof(T) * Pack<double>::width)]] = T;
 
 template <class T>
 SHOAL_INLINE Pack<double> widened(const T* place) {
-  Lanes<T> pixels;
-  std::memcpy(&pixels, place, sizeof(pixels));
   using Promoted = decltype(+*place);
-  return std::bit_cast<Pack<double>>(
-      __builtin_convertvector(__builtin_convertvector(pixels, Lanes<Promoted>), Lanes<double>));
+  Lanes<T> given;
+  std::memcpy(&given, place, sizeof(given));
+  const auto pixels = __builtin_convertvector(given, Lanes<Promoted>);
+#if defined(__AVX512F__)  // GCC would convert by halves.
+  if constexpr (std::same_as<Promoted, float>) {
+    return {_mm512_cvtps_pd(std::bit_cast<__m256>(pixels))};
+  } else if constexpr (std::same_as<Promoted, int>) {
+    return {_mm512_cvtepi32_pd(std::bit_cast<__m256i>(pixels))};
+  }
+#endif
+  return std::bit_cast<Pack<double>>(__builtin_convertvector(pixels, Lanes<double>));
 }
 
 template <class R>

@@ -30,7 +30,10 @@ class Steps final : public FrameSolver {
                                    context.kind() == Context::Kind::cpu ? Route::blas : Route::cuda_tiles)) {
     if (decompose) {
       const Problem problem{Operation::eigh, type_, shape.batch, shape.depth};
-      eigh_ = backend_.solver(context, problem, choose_route(context, problem, {}));
+      const Route usual = choose_route(context, problem, {});
+      // A Lane takes as long for one matrix as for all that it holds.
+      const bool mostly_idle = usual == Route::cpu_lane && shape.depth > 16 && shape.batch < 4;
+      eigh_ = backend_.solver(context, problem, mostly_idle ? Route::lapack : usual);
     }
     const std::size_t lists = shape.batch * shape.depth * size_of(type_);
     parts_ = Parts(

@@ -129,8 +129,9 @@ SHOAL_INLINE void add_products(const double* left, const double* right, int coun
     xsimd::haddp(sums + e).store_unaligned(totals + e);
   }
   SHOAL_UNROLL_FIXED
-  for (int e = 0; e < size; ++e) {
-    block[e / block_cols * pitch + e % block_cols] += totals[e];
+  for (int row = 0; row < block_rows; ++row) {
+    using Row [[gnu::vector_size(sizeof(double) * block_cols), gnu::aligned(sizeof(double)), gnu::may_alias]] = double;
+    *reinterpret_cast<Row*>(block + row * pitch) += *reinterpret_cast<const Row*>(totals + row * block_cols);
   }
 }
 
@@ -170,9 +171,10 @@ void multiply_planes(const PixelRange& range, double* products, std::byte* memor
           continue;
         }
         const int plane = converted++;
-        const int later = plane + 2;
+        const bool wraps = plane + 2 >= planes;
         const T* const from = frames.start<T>(range.stack, plane) + offset;
-        const T* const due = frames.start<T>(range.stack, later % planes) + offset + later / planes * tile_pixels;
+        const T* const due = wraps ? frames.start<T>(range.stack, planes - 1 - plane) + offset + tile_pixels
+                                   : frames.start<T>(range.stack, plane + 2) + offset;
         const Pack<double> mean(mean_of(range.means, frames.parts, range.stack, plane));
         double* const to = next + plane * tile_pitch;
         add([&](int k) SHOAL_INLINE_LAMBDA {

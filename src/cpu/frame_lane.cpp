@@ -73,6 +73,12 @@ SHOAL_INLINE Pack<double> widened(const T* place) {
   } else if constexpr (std::same_as<Promoted, int>) {
     return {_mm512_cvtepi32_pd(std::bit_cast<__m256i>(pixels))};
   }
+#elif defined(__AVX2__)
+  if constexpr (std::same_as<Promoted, float>) {
+    return {_mm256_cvtps_pd(std::bit_cast<__m128>(pixels))};
+  } else if constexpr (std::same_as<Promoted, int>) {
+    return {_mm256_cvtepi32_pd(std::bit_cast<__m128i>(pixels))};
+  }
 #endif
   return std::bit_cast<Pack<double>>(__builtin_convertvector(pixels, Lanes<double>));
 }
@@ -80,6 +86,14 @@ SHOAL_INLINE Pack<double> widened(const T* place) {
 template <class R>
 SHOAL_INLINE Pack<R> pack_at(const R* place) {
   return Pack<R>::Batch::load_aligned(place);
+}
+
+/// GCC would load a pack again for each of two uses.
+SHOAL_INLINE Pack<double> in_register(Pack<double> x) {
+#if defined(__AVX2__)
+  asm("" : "+v"(x.v.data));
+#endif
+  return x;
 }
 
 template <class T>
@@ -116,10 +130,12 @@ SHOAL_INLINE void add_products(const double* left, const double* right, int coun
   for (int k = 0; k < count; k += P::width) {
     meanwhile(k);
     SHOAL_UNROLL_FIXED
-    for (int e = 0; e < size; ++e) {
-      const int row = e / block_cols;
-      if (const int col = e % block_cols; !Lower || col <= row) {
-        sums[e] = mul_add(pack_at(left + row * tile_pitch + k), pack_at(right + col * tile_pitch + k), P(sums[e])).v;
+    for (int row = 0; row < block_rows; ++row) {
+      const P x = in_register(pack_at(left + row * tile_pitch + k));
+      SHOAL_UNROLL_FIXED
+      for (int col = 0; col < block_cols; ++col) {
+        P::Batch& sum = sums[row * block_cols + col];
+        sum = Lower && col > row ? sum : mul_add(x, pack_at(right + col * tile_pitch + k), P(sum)).v;
       }
     }
   }
@@ -135,8 +151,8 @@ SHOAL_INLINE void add_products(const double* left, const double* right, int coun
   }
 }
 
-/// Converting a tile on its own waits for memory almost as long as the products take. So where it can, each block of
-/// products converts one plane of the next tile as it goes, and asks for the plane that is due two blocks later.
+/// Converting a tile on its own waits for memory almost as long as the products take. So where it can, each square of
+/// products converts one plane of the next tile as it goes, and asks for the plane that is due two squares later.
 template <class T>
 void multiply_planes(const PixelRange& range, double* products, std::byte* memory) {
   const Planes& frames = range.frames;
@@ -166,7 +182,7 @@ void multiply_planes(const PixelRange& range, double* products, std::byte* memor
             add_products<false>(left, tile + q * tile_pitch, count, block, padded, meanwhile);
           }
         };
-        if (converted == convertible) {
+        if (converted == convertible || q % block_rows != 0) {
           add([](int /*k*/) {});
           continue;
         }

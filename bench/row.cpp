@@ -95,9 +95,7 @@ Row start_row(const Work& work, const test::Job& job, const test::Run& run, doub
     const double error = job.error(job, results, b);
     worst = std::isnan(error) ? HUGE_VAL : std::max(worst, error);
   });
-  return {work,
-          {std::string(run.plan.route()), nanoseconds, worst},
-          test::first_fault(job, results, 1).empty()};
+  return {work, {std::string(run.plan.route()), nanoseconds, worst}, test::first_fault(job, results, 1).empty()};
 }
 
 double peer_error(const test::Job& job, test::Results results) {

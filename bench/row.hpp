@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,7 @@ struct Timing {
 struct Row {
   Work work;
   Timing shoal;
-  bool faultless;  ///< Whether Shoal's timed answers keep its contract, accuracy aside.
+  bool faultless;  ///< Whether Shoal's statuses, and the few members that are judged in full, are right.
   std::vector<Timing> peers = {};
   double share_of_copy = 0;  ///< The time to copy the least bytes that the work moves, over Shoal's.
 
@@ -47,9 +48,11 @@ struct Row {
   }
   [[nodiscard]] double speedup() const { return fastest_peer().nanoseconds / shoal.nanoseconds; }
 
-  /// Balancing can raise the residuals of a badly scaled matrix, for LAPACK too, which then sets the limit.
+  /// Balancing can raise the residuals of a user's badly scaled matrices, for LAPACK too, which then sets the limit.
   [[nodiscard]] bool correct() const {
-    return faultless && shoal.error <= std::max(test::error_limit, work.task == Task::eig ? fastest_peer().error : 0);
+    const double peer = fastest_peer().error;
+    const bool held_to_peer = work.task == Task::eig && !work.matrices.empty() && std::isfinite(peer);
+    return faultless && (shoal.error <= test::error_limit || (held_to_peer && shoal.error <= peer));
   }
 };
 

@@ -135,28 +135,25 @@ Row run_on_cpu(const Work& work, int threads) {
 
   std::vector<Contender> contenders{{"", [] {}, [&] { own.start(); }}};
   std::vector<Lapack> lapack(threads, Lapack(work.type, static_cast<int>(work.n)));
-  const auto add_driver = [&](const char* name, void (Lapack::*driver)(void*, void*)) {
+  const auto add_driver = [&](const char* name, auto driver) {
     contenders.push_back({name, restore, on_threads([&, driver](int thread, Index begin, Index end) {
                             for (Index b = begin; b < end; ++b) {
-                              (lapack[thread].*driver)(a.member(b), vector.member(b));
+                              driver(lapack[thread], b);
                             }
                           })});
   };
   EigenSolver solver = nullptr;
   if (work.task == Task::eigh) {
-    add_driver("LAPACK evd", &Lapack::evd);
-    add_driver("LAPACK ev", &Lapack::ev);
+    add_driver("LAPACK evd", [&](Lapack& one, Index b) { one.evd(a.member(b), vector.member(b)); });
+    add_driver("LAPACK ev", [&](Lapack& one, Index b) { one.ev(a.member(b), vector.member(b)); });
     solver = eigen_eigh(work.n);
   } else if (work.is_nonsymmetric()) {
-    contenders.push_back({"LAPACK geev", restore, on_threads([&](int thread, Index begin, Index end) {
-                            for (Index b = begin; b < end; ++b) {
-                              lapack[thread].geev(a.member(b), vector.member(b),
-                                                  work.task == Task::eig ? packed_vectors.member(b) : nullptr);
-                            }
-                          })});
+    add_driver("LAPACK geev", [&](Lapack& one, Index b) {
+      one.geev(a.member(b), vector.member(b), work.task == Task::eig ? packed_vectors.member(b) : nullptr);
+    });
     solver = work.task == Task::eig ? nullptr : eigen_eigvals(work.n);
   } else {
-    add_driver("LAPACK gesv", &Lapack::gesv);
+    add_driver("LAPACK gesv", [&](Lapack& one, Index b) { one.gesv(a.member(b), vector.member(b)); });
     solver = eigen_solve(work.n);
   }
   if (solver != nullptr && work.type == ElementType::float64) {

@@ -112,7 +112,6 @@ void define_operations(nb::module_& module) {
          });
 }
 
-/// Frameworks give a stream as an integer.
 nb::ndarray<nb::numpy, std::uint8_t> pinned_bytes(const Context& context, std::size_t count) {
   using Memory = std::shared_ptr<void>;
   auto* const memory = new Memory(pinned_memory(context, std::max<std::size_t>(count, 1)));
@@ -120,6 +119,7 @@ nb::ndarray<nb::numpy, std::uint8_t> pinned_bytes(const Context& context, std::s
       memory->get(), {count}, nb::capsule(memory, [](void* owned) noexcept { delete static_cast<Memory*>(owned); })};
 }
 
+/// Frameworks give a stream as an integer.
 Context cuda_context(std::uintptr_t stream, int device) {
   return Context::cuda(std::bit_cast<CUstream_st*>(stream), device);
 }

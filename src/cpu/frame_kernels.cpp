@@ -33,7 +33,7 @@ class CpuFrameKernels final : public FrameKernels {
     for_each_task(batch * frames.count, workspace, [&](Index task, std::byte* tile) {
       const Index b = task / frames.count;
       const auto plane = static_cast<int>(task % frames.count);
-      moment_part(means, b, plane / frames.parts, 0, plane % frames.parts) =
+      moment_part(means, b, frame_of(plane, frames.parts), 0, part_of(plane, frames.parts)) =
           tiles_.sum({frames, b, {}, 0, frames.pixels()}, plane, tile) /
           static_cast<double>(std::max<Index>(frames.pixels(), 1));
     });

@@ -12,6 +12,21 @@ struct CUevent_st;
 
 namespace shoal {
 
+/// Seconds for which each stage of an offloaded call was busy. Stages overlap, so they may add up to more than `total`.
+struct OffloadTimes {
+  double upload = 0;
+  double compute = 0;
+  double download = 0;
+  double total = 0;
+};
+
+struct OffloadOptions {
+  /// The most bytes of GPU memory that a call may take for matrices and workspace; 0 stands for what is free.
+  std::size_t memory_budget = 0;
+  /// Each call adds its times here. Threads must not share a context that has this.
+  OffloadTimes* times = nullptr;
+};
+
 /// A small value: copy it freely, and share it between threads.
 class SHOAL_API Context {
  public:
@@ -27,12 +42,13 @@ class SHOAL_API Context {
 
   /// Host memory, streamed through a GPU with copies overlapping compute. Up to `threads` threads fill and drain the
   /// staging buffers. Calls return when they are done.
-  static Context cuda_offload(int device = current_device, int threads = 0);
+  static Context cuda_offload(int device = current_device, int threads = 0, const OffloadOptions& options = {});
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] CUstream_st* stream() const { return stream_; }
   [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const OffloadOptions& offload() const { return offload_; }
 
   /// Waits for the work on the stream, if there is one.
   void synchronize() const;
@@ -45,13 +61,14 @@ class SHOAL_API Context {
   void record(CUevent_st* event) const;
 
  private:
-  Context(Kind kind, int device, CUstream_st* stream, int threads)
-      : kind_(kind), device_(device), stream_(stream), threads_(threads) {}
+  Context(Kind kind, int device, CUstream_st* stream, int threads, const OffloadOptions& offload = {})
+      : kind_(kind), device_(device), stream_(stream), threads_(threads), offload_(offload) {}
 
   Kind kind_;
   int device_;
   CUstream_st* stream_;
   int threads_;
+  OffloadOptions offload_;
 };
 
 /// Owns scratch memory for a plan. On a GPU it is allocated and freed in the order of the context's stream.

@@ -30,6 +30,8 @@ enum class Operation {
   eig,
   eigvals,
   spectral_abscissa,
+  lauum,
+  cho_inverse,
 };
 
 /// Sizes that an operation does not have are zero.

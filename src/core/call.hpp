@@ -79,7 +79,25 @@ struct ProductCall {
   auto operands() { return std::array{&a, &b, &c}; }
 };
 
-using Call = std::variant<EighCall, EigCall, LinearCall, ProductCall>;
+/// The Hermitian product of a triangle, which is always the lower one of `a`: L^H L for `lauum`, and the same of L^-1
+/// for `cho_inverse`, which writes all of it. Where the regions of a `lauum` are whole matrices, the strict triangle
+/// of `x` that the product does not take becomes that of `a`.
+struct TriangleCall {
+  Operation operation = {};
+  Operand a = {};
+  Operand x = {};
+  Operand status = {};
+  bool opposite = false;  ///< Whether the product goes to the upper triangle of `x`.
+
+  [[nodiscard]] SHOAL_INLINE bool inverts() const { return operation == Operation::cho_inverse; }
+  [[nodiscard]] SHOAL_INLINE bool writes_lower() const { return !opposite; }
+  [[nodiscard]] SHOAL_INLINE bool writes_upper() const { return opposite || inverts(); }
+  [[nodiscard]] SHOAL_INLINE bool copies_rest() const { return a.region.side == 0; }
+
+  auto operands() { return std::array{&a, &x, &status}; }
+};
+
+using Call = std::variant<EighCall, EigCall, LinearCall, ProductCall, TriangleCall>;
 
 /// The operands of any kind of call that are present, in their order.
 class PresentOperands {
@@ -143,7 +161,7 @@ Specific slice(Specific call, Index begin, Index count) {
   return call;
 }
 
-inline constexpr Operation last_operation = Operation::spectral_abscissa;
+inline constexpr Operation last_operation = Operation::cho_inverse;
 
 constexpr bool is_generalized(Operation operation) {
   return operation == Operation::generalized_eigh || operation == Operation::generalized_eigvalsh;
@@ -154,6 +172,9 @@ constexpr bool is_eig(Operation operation) {
 }
 constexpr bool is_product(Operation operation) {
   return operation == Operation::matmul || operation == Operation::copy;
+}
+constexpr bool is_triangle_product(Operation operation) {
+  return operation == Operation::lauum || operation == Operation::cho_inverse;
 }
 constexpr bool finds_vectors(Operation operation) {
   return operation == Operation::eigh || operation == Operation::generalized_eigh || operation == Operation::eig;
@@ -172,6 +193,9 @@ auto with_call_type(Operation operation, F f) {
   }
   if (is_eig(operation)) {
     return f(std::type_identity<EigCall>());
+  }
+  if (is_triangle_product(operation)) {
+    return f(std::type_identity<TriangleCall>());
   }
   return is_product(operation) ? f(std::type_identity<ProductCall>()) : f(std::type_identity<LinearCall>());
 }

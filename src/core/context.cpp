@@ -22,8 +22,8 @@ Context Context::cuda(CUstream_st* stream, int device) {
   return {Kind::cuda, detail::cuda_backend().open_device(device), stream, 1};
 }
 
-Context Context::cuda_offload(int device, int threads) {
-  return {Kind::cuda_offload, detail::cuda_backend().open_device(device), nullptr, resolve_threads(threads)};
+Context Context::cuda_offload(int device, int threads, const OffloadOptions& options) {
+  return {Kind::cuda_offload, detail::cuda_backend().open_device(device), nullptr, resolve_threads(threads), options};
 }
 
 void Context::synchronize() const {

@@ -147,12 +147,13 @@ std::string_view name_of(Route route) {
 }
 
 std::string_view name_of(Operation operation) {
-  constexpr std::array<std::string_view, 18> names{"eigh",      "eigvalsh",         "solve",
+  constexpr std::array<std::string_view, 20> names{"eigh",      "eigvalsh",         "solve",
                                                    "lu_factor", "lu_solve",         "inv",
                                                    "det",       "slogdet",          "cholesky",
                                                    "cho_solve", "solve_triangular", "matmul",
                                                    "copy",      "generalized_eigh", "generalized_eigvalsh",
-                                                   "eig",       "eigvals",          "spectral_abscissa"};
+                                                   "eig",       "eigvals",          "spectral_abscissa",
+                                                   "lauum",     "cho_inverse"};
   return names.at(static_cast<std::size_t>(operation));
 }
 

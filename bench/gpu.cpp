@@ -44,6 +44,9 @@ double gpu_nanoseconds(Index batch, const std::function<void()>& prepare, const 
 }
 
 Row run_on_gpu(const Work& work) {
+  if (work.task == Task::lauum && work.batch == 1) {
+    return run_large_lauum(work);
+  }
   const test::Job job = job_for(work);
   const Plan plan(Context::cuda(), job.problem, work.route);
   const auto measure = [&](const test::Run& run) {
@@ -66,7 +69,7 @@ Row run_on_gpu(const Work& work) {
     on_host.batch = std::min(work.batch, cores * std::max<Index>((1 << 21) / (work.n * work.n * work.n + 500), 2));
     on_host.route = "lapack";
     row.peers = {run_on_cpu(on_host, cores).peers.front()};
-  } else if (work.task == Task::matmul) {
+  } else if (work.task == Task::matmul || work.task == Task::lauum) {
     row.peers = {{"copy", copy_time, 0}};
   } else if (work.task == Task::fields) {
     const Timing contiguous{"contiguous", row.shoal.nanoseconds, row.shoal.error};

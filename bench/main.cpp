@@ -2,6 +2,7 @@
 #include <bit>
 #include <fstream>
 #include <iostream>
+#include <optional>
 #include <regex>
 
 #include "report.hpp"
@@ -14,14 +15,14 @@ constexpr const char* usage =
     R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--route NAME] [--json FILE]
                    [--matrices FILE]
 
-An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N, fields-N or pca-N on the GPU, or
-cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
+An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N, fields-N, lauum-N or pca-N on the
+GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
 -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
 )";
 
-constexpr std::array<std::string_view, 11> task_names{"eigh",  "solve",   "inv", "chol", "matmul", "fields",
-                                                      "geigh", "eigvals", "eig", "one",  "pca"};
+constexpr std::array<std::string_view, 12> task_names{"eigh",  "solve",   "inv", "chol", "matmul", "fields",
+                                                      "geigh", "eigvals", "eig", "one",  "pca",    "lauum"};
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -30,8 +31,8 @@ struct Target {
   Index n;
   double bar = 0;
   double goal = 0;
-  std::string_view name = {};  ///< With the next two, for rows of pca.
-  ElementType pixels = ElementType::float32;
+  std::string_view name = {};
+  std::optional<ElementType> only_type = {};  ///< In place of the task's usual ones.
   Index stacks = 1;
 
   [[nodiscard]] std::string family() const {
@@ -74,10 +75,17 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::matmul, 16, 0.75, 0.95},
     {true, Task::matmul, 32, 0.75, 0.95},
     {true, Task::fields, 10, 0.8, 1},
+    {true, Task::lauum, 8},
+    {true, Task::lauum, 32},
+    {true, Task::lauum, 4096, 2.5, 4.5},
+    {true, Task::lauum, 8192, 1.6, 2.3},
+    {true, Task::lauum, 8192, 1.6, 8, {}, ElementType::float32},
+    {true, Task::lauum, 32768, 1.08, 1.25},
+    {true, Task::lauum, 32768, 1.08, 3, {}, ElementType::float32},
     {true, Task::pca, 32, 1.8, 4, "pca-f32", ElementType::float32, 8},
     {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
-    {true, Task::pca, 32, 1.7, 4, "pca-one"},
-    {true, Task::pca, 256, 1, 4},
+    {true, Task::pca, 32, 1.7, 4, "pca-one", ElementType::float32},
+    {true, Task::pca, 256, 1, 4, {}, ElementType::float32},
     {false, Task::eigh, 3, 10, 20},
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
@@ -89,7 +97,7 @@ constexpr auto targets = std::to_array<Target>({
     {false, Task::solve, 4, 8, 16},
     {false, Task::solve, 8, 8, 16},
     {false, Task::solve, 16, 4, 8},
-    {false, Task::pca, 32, 2, 4, "cpu-pca"},
+    {false, Task::pca, 32, 2, 4, "cpu-pca", ElementType::float32},
 });
 
 struct Options {
@@ -105,7 +113,7 @@ struct Options {
 /// On the GPU, enough to fill it and to exceed its cache. On the CPU, 2 MB of doubles, which fits in the last-level
 /// cache.
 Index default_batch(const Target& row) {
-  if (row.task == Task::one || row.task == Task::pca) {
+  if (row.task == Task::one || row.task == Task::pca || (row.task == Task::lauum && row.n > 512)) {
     return row.stacks;
   }
   if (!row.gpu) {
@@ -129,9 +137,9 @@ void add_rows(const std::string& id, std::vector<Target>& rows) {
   std::ranges::copy_if(targets, std::back_inserter(rows), [&](const Target& row) {
     return id == (row.gpu ? "gpu" : "cpu") || id == row.family() || id == row.id();
   });
-  if (std::smatch match; rows.size() == before && std::regex_match(id, match, std::regex("(.*)-([1-9][0-9]{0,3})"))) {
+  if (std::smatch match; rows.size() == before && std::regex_match(id, match, std::regex("(.*)-([1-9][0-9]{0,4})"))) {
     if (const auto* const model = std::ranges::find(targets, match.str(1), &Target::family); model != targets.end()) {
-      rows.push_back({model->gpu, model->task, std::stoi(match[2])});
+      rows.push_back({model->gpu, model->task, std::stoi(match[2]), 0, 0, {}, model->only_type});
     }
   }
   if (rows.size() == before) {
@@ -199,8 +207,8 @@ int run(const std::vector<std::string>& arguments) {
     const bool hermitian = row.task == Task::eigh || row.task == Task::geigh || row.task == Task::one;
     for (const ElementType type : {float32, float64, complex64, complex128, uint8}) {
       const bool standard =
-          row.task == Task::pca ? type == row.pixels : type == float64 || (row.gpu && hermitian && type == float32);
-      if (standard || (options.all_types && row.task != Task::pca && type != uint8)) {
+          row.only_type ? type == row.only_type : type == float64 || (row.gpu && hermitian && type == float32);
+      if (standard || (options.all_types && !row.only_type && type != uint8)) {
         const Target aim = standard && options.batch == 0 && options.matrices.empty() ? row : Target{};
         print_row(rows.emplace_back(measure(
             {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route, options.matrices},

@@ -47,6 +47,8 @@ test::Job random_job(const Work& work) {
       return test::inv_job(size);
     case Task::chol:
       return test::cholesky_job(size);
+    case Task::lauum:
+      return test::lauum_job(size);
     case Task::matmul:
       return test::matmul_job(size, work.n, work.n);
     default:

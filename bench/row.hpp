@@ -13,7 +13,7 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca };
+enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, lauum };
 
 struct Work {
   std::string id;

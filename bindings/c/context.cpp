@@ -45,7 +45,7 @@ void shoal_context_destroy(shoal_context* context) { delete context; }
 
 shoal_error shoal_plan_create(const shoal_context* context, const shoal_problem* problem, const char* route,
                               shoal_plan** plan) {
-  static_assert(static_cast<int>(Operation::spectral_abscissa) == SHOAL_SPECTRAL_ABSCISSA);
+  static_assert(static_cast<int>(Operation::cho_inverse) == SHOAL_CHO_INVERSE);
   return create(plan, "plan", [&] {
     const shoal_problem& p = required(problem, "problem");
     return shoal_plan{Plan(

@@ -206,6 +206,23 @@ shoal_error shoal_cho_solve(const shoal_context* context, const shoal_view* fact
   });
 }
 
+shoal_error shoal_lauum(const shoal_context* context, const shoal_view* a, const shoal_view* product,
+                        const shoal_view* status, const shoal_lauum_options* options) {
+  return run(context, [&](const Launch& launch) {
+    const auto [triangle, write_opposite, copy_other_triangle] = or_zeros(options);
+    lauum(launch, view_of(a, "a"), view_of(product, "product"), view_of(status, "status"),
+          {triangle_of(triangle), write_opposite != 0, copy_other_triangle != 0});
+  });
+}
+
+shoal_error shoal_cho_inverse(const shoal_context* context, const shoal_view* factor, const shoal_view* inverse,
+                              const shoal_view* status, shoal_triangle triangle) {
+  return run(context, [&](const Launch& launch) {
+    cho_inverse(launch, view_of(factor, "factor"), view_of(inverse, "inverse"), view_of(status, "status"),
+                triangle_of(triangle));
+  });
+}
+
 shoal_error shoal_matmul(const shoal_context* context, const shoal_view* a, const shoal_view* b, const shoal_view* c,
                          const shoal_matmul_options* options) {
   return run(context, [&](const Launch& launch) {

@@ -96,6 +96,12 @@ void define_operations(nb::module_& module) {
   define("cho_solve", [](L launch, V factor, V b, V x, V status, bool upper) {
     cho_solve(launch, factor.output(), b.output(), x.output(), status.output(), triangle_of(upper));
   });
+  define("lauum", [](L launch, V a, V product, V status, bool upper, bool opposite, bool copy_other) {
+    lauum(launch, a.output(), product.output(), status.output(), {triangle_of(upper), opposite, copy_other});
+  });
+  define("cho_inverse", [](L launch, V factor, V inverse, V status, bool upper) {
+    cho_inverse(launch, factor.output(), inverse.output(), status.output(), triangle_of(upper));
+  });
   define("solve_triangular", [](L launch, V a, V b, V x, V status, bool upper, Transform transform, bool unit,
                                 std::optional<const ArrayView*> diagonal) {
     solve_triangular(launch, a.output(), triangle_of(upper), b.output(), x.output(), status.output(),

@@ -123,7 +123,9 @@ enum {
   SHOAL_GENERALIZED_EIGVALSH = 14,
   SHOAL_EIG = 15,
   SHOAL_EIGVALS = 16,
-  SHOAL_SPECTRAL_ABSCISSA = 17
+  SHOAL_SPECTRAL_ABSCISSA = 17,
+  SHOAL_LAUUM = 18,
+  SHOAL_CHO_INVERSE = 19
 };
 
 typedef struct shoal_problem {
@@ -243,6 +245,18 @@ SHOAL_API shoal_error shoal_cholesky(const shoal_context* context, const shoal_v
                                      const shoal_view* status, const shoal_cholesky_options* options);
 SHOAL_API shoal_error shoal_cho_solve(const shoal_context* context, const shoal_view* factor, const shoal_view* b,
                                       const shoal_view* x, const shoal_view* status, shoal_triangle triangle);
+
+/* lauum.hpp */
+
+typedef struct shoal_lauum_options {
+  shoal_triangle triangle;
+  int32_t write_opposite, copy_other_triangle;
+} shoal_lauum_options;
+
+SHOAL_API shoal_error shoal_lauum(const shoal_context* context, const shoal_view* a, const shoal_view* product,
+                                  const shoal_view* status, const shoal_lauum_options* options);
+SHOAL_API shoal_error shoal_cho_inverse(const shoal_context* context, const shoal_view* factor,
+                                        const shoal_view* inverse, const shoal_view* status, shoal_triangle triangle);
 
 /* matmul.hpp */
 

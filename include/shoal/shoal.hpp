@@ -9,6 +9,7 @@
 #include "shoal/field.hpp"
 #include "shoal/gram_accumulator.hpp"
 #include "shoal/info.hpp"
+#include "shoal/lauum.hpp"
 #include "shoal/matmul.hpp"
 #include "shoal/pca.hpp"
 #include "shoal/plan.hpp"

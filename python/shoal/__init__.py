@@ -5,6 +5,7 @@ from shoal._core import system_info
 from shoal._core import version as _version
 from shoal._eig import EigResult, SplitEigenvalues, eig, eigvals, eigvals_split, spectral_abscissa
 from shoal._eigh import EighResult, eigh, eigvalsh
+from shoal._lauum import cho_inverse, lauum
 from shoal._matmul import copy, matmul
 from shoal._pca import PcaPlan, PcaResult, pca, pca_filter
 from shoal._routes import route_for
@@ -24,6 +25,7 @@ __all__ = [
     "SlogdetResult",
     "SplitEigenvalues",
     "Status",
+    "cho_inverse",
     "cho_solve",
     "cholesky",
     "copy",
@@ -35,6 +37,7 @@ __all__ = [
     "eigvalsh",
     "filter_frames",
     "inv",
+    "lauum",
     "lu_factor",
     "lu_solve",
     "matmul",

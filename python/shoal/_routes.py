@@ -30,6 +30,8 @@ _FUNCTIONS = (
     "eig",
     "eigvals",
     "spectral_abscissa",
+    "lauum",
+    "cho_inverse",
 )
 
 

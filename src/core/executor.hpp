@@ -15,7 +15,7 @@ struct PlanState {
 };
 
 /// Checks the problem and routes it.
-PlanState make_plan(const Context& context, const Problem& problem, std::string_view route);
+SHOAL_API PlanState make_plan(const Context& context, const Problem& problem, std::string_view route);
 
 /// Points fields to copies of their tables on the GPU, which last as long as the result.
 Workspace upload_tables(const Context& context, const PresentOperands& operands);

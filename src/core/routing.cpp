@@ -41,6 +41,9 @@ constexpr Operations linear = among<Operation::solve, Operation::solve_triangula
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
 constexpr Operations products = is_product;
+constexpr Operations triangles = is_triangle_product;
+constexpr Operations lauum = among<Operation::lauum>;
+constexpr Operations inverse = among<Operation::cho_inverse>;
 
 constexpr Sizes any = all(std::numeric_limits<Index>::max());
 constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_fixed_limit, cpu_lane_fixed_limit,
@@ -71,6 +74,11 @@ constexpr std::array cpu_rules{
     Rule{linear,    Route::lapack,          square_limit,              all(256),         0},
     Rule{linear,    Route::lapack,          square_limit,              all(2048),        8},
     Rule{linear,    Route::lapack_threaded, square_limit,              any,              0},
+    Rule{triangles, Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{triangles, Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
+    Rule{triangles, Route::lapack,          all(2048),                 all(256),         0},
+    Rule{triangles, Route::lapack,          all(2048),                 any,              8},
+    Rule{triangles, Route::lapack_threaded, all(1 << 20),              any,              0},
     Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(12),          0},
     Rule{matmul,    Route::blas,            side_limit,                all(256),         0},
     Rule{matmul,    Route::blas,            side_limit,                all(2048),        8},
@@ -95,6 +103,9 @@ constexpr std::array gpu_rules{
     Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
     Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
     Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
+    Rule{triangles, Route::cuda_team,        all(32),                          any,       0},
+    Rule{lauum,     Route::cuda_tiles,       all(1 << 20),                     any,       0},
+    Rule{inverse,   Route::cublas,           all(1 << 20),                     any,       0},
     Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
     Rule{copy,      Route::cuda_tiles,       side_limit,                       any,       0},
     Rule{matmul,    Route::cublas,           side_limit,                       any,       0},

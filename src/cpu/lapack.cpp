@@ -35,6 +35,8 @@ void zheevd_(const char* job, const char* triangle, const int* n, Complex<double
              int* info, std::size_t, std::size_t);
 using Getrf = void(Size m, Size n, void* a, Size lda, int* pivots, int* info);
 using Potrf = void(const char* triangle, Size n, void* a, Size lda, int* info, std::size_t);
+using Trtri = void(const char* triangle, const char* diagonal, Size n, void* a, Size lda, int* info, std::size_t,
+                   std::size_t);
 using Trsm = void(const char* side, const char* triangle, const char* transform, const char* diagonal, Size m, Size n,
                   const void* alpha, const void* a, Size lda, void* b, Size ldb, std::size_t, std::size_t, std::size_t,
                   std::size_t);
@@ -50,6 +52,8 @@ Geevx<void*> cgeevx_, zgeevx_;
 Hegst ssygst_, dsygst_, chegst_, zhegst_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Potrf slauum_, dlauum_, clauum_, zlauum_;
+Trtri strtri_, dtrtri_, ctrtri_, ztrtri_;
 Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
 Trsv strsv_, dtrsv_, ctrsv_, ztrsv_;
 Gemm sgemm_, dgemm_, cgemm_, zgemm_;
@@ -142,6 +146,19 @@ int potrf(int n, Matrix<S> a) {
 }
 
 template <algo::Number S>
+int trtri(bool lower, int n, Matrix<S> a) {
+  int info = 0;
+  by_type<S>(strtri_, dtrtri_, ctrtri_, ztrtri_)(lower ? "L" : "U", "N", &n, a.data, &a.pitch, &info, 1, 1);
+  return info;
+}
+
+template <algo::Number S>
+void lauum(bool lower, int n, Matrix<S> a) {
+  int info = 0;
+  by_type<S>(slauum_, dlauum_, clauum_, zlauum_)(lower ? "L" : "U", &n, a.data, &a.pitch, &info, 1);
+}
+
+template <algo::Number S>
 void hegst(int n, Matrix<S> a, Matrix<S> l) {
   const int kind = 1;
   int info = 0;
@@ -223,6 +240,8 @@ int geev_work_count(bool vectors, int n) {
   template int heevd(bool, int, S*, algo::LaneOf<S>*, const HeevdWork<S>&); \
   template void getrf(int, Matrix<S>, int*);                                \
   template int potrf(int, Matrix<S>);                                       \
+  template int trtri(bool, int, Matrix<S>);                                 \
+  template void lauum(bool, int, Matrix<S>);                                \
   template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);     \
   template int geev_work_count<S>(bool, int);                               \
   template void hegst(int, Matrix<S>, Matrix<S>);                           \

@@ -55,6 +55,14 @@ void getrf(int n, Matrix<S> a, int* pivots);
 template <algo::Number S>
 int potrf(int n, Matrix<S> a);
 
+/// Inverts a triangle. Returns LAPACK's `info`.
+template <algo::Number S>
+int trtri(bool lower, int n, Matrix<S> a);
+
+/// L^H L or U U^H over a triangle with a real diagonal.
+template <algo::Number S>
+void lauum(bool lower, int n, Matrix<S> a);
+
 /// a <- L^-1 A L^-H, in the lower triangles.
 template <algo::Number S>
 void hegst(int n, Matrix<S> a, Matrix<S> l);

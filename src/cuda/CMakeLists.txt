@@ -6,7 +6,8 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
 add_library(shoal_cuda MODULE
   backend.cpp cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
-  pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp)
+  pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp
+  triangle_tiled.cpp)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver
   ${CMAKE_DL_LIBS})
 target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)
@@ -16,7 +17,7 @@ install(TARGETS shoal_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 foreach(type IN LISTS shoal_element_types)
   add_library(shoal_cuda_${type} OBJECT
     eig_team.cu eigh_block.cu eigh_lane.cu eigh_team.cu linear_dense.cu linear_lane.cu linear_team.cu product.cu
-    vendor_io.cu)
+    triangle.cu vendor_io.cu)
   target_compile_definitions(shoal_cuda_${type} PRIVATE SHOAL_TYPE=${type})
   target_link_libraries(shoal_cuda_${type} PRIVATE shoal_options)
   target_sources(shoal_cuda PRIVATE $<TARGET_OBJECTS:shoal_cuda_${type}>)

@@ -5,6 +5,7 @@
 #include "cuda/kernels.hpp"
 #include "cuda/linear_team_shapes.hpp"
 #include "cuda/runtime.hpp"
+#include "cuda/triangle.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
@@ -52,6 +53,9 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
   if (is_eig(operation)) {
     return with_limit(launch_eig_team<S>);
   }
+  if (is_triangle_product(operation)) {
+    return launching<TriangleCall>(device, launch_triangle_team<S>);
+  }
   if (is_product(operation)) {
     return launching<ProductCall>(device, operation == Operation::copy ? launch_copy<S> : launch_product<S>);
   }
@@ -62,7 +66,8 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
 }  // namespace
 
 bool fits(int device, const Problem& problem, Route route) {
-  if (route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {
+  if (is_triangle_product(problem.operation) ||
+      route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {
     return true;
   }
   const auto n = static_cast<int>(problem.n);
@@ -82,6 +87,9 @@ bool fits(int device, const Problem& problem, Route route) {
 std::unique_ptr<Solver> make_solver(const Context& context, const Problem& problem, Route route) {
   if (runs_on_host(problem, route)) {
     return make_eig_on_host(context, problem, route);
+  }
+  if (is_triangle_product(problem.operation) && route != Route::cuda_team) {
+    return make_tiled_triangle(context, problem);
   }
   if (route == Route::cusolver || route == Route::cusolver_batched) {
     if (is_generalized(problem.operation)) {

@@ -30,6 +30,7 @@ std::unique_ptr<Solver> make_eig_on_host(const Context& context, const Problem& 
 std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route);
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
+std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem);
 
 /// `otherwise` takes the layouts that cuBLAS cannot.
 std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise);

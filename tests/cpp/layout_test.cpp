@@ -28,7 +28,9 @@ Arrangement arrangement(int number) { return static_cast<Arrangement>(number % a
 
 TEST_P(Layouts, EveryArrangementGivesTheSameBitsAndKeepsItsGaps) {
   // Each job tries three pairs, and successive jobs go through them all. BLAS has other kernels for other layouts.
-  const bool same_bits = GetParam().work != Work::matmul || !GetParam().is_vendor();
+  const bool same_bits =
+      !GetParam().is_vendor() ||
+      (GetParam().work != Work::matmul && GetParam().work != Work::lauum && GetParam().work != Work::cho_inverse);
   int turn = 0;
   for_each_kind([&](const JobKind& kind) {
     for_each_size([&](ElementType type, Index n) {

@@ -1,6 +1,7 @@
 // What the routing table chooses, and what plans say about themselves.
 #include <set>
 
+#include "core/call.hpp"
 #include "support/targets.hpp"
 
 namespace shoal::test {
@@ -15,7 +16,7 @@ Problem resized(const JobKind& kind, ElementType type, Index batch, Index n) {
 }
 
 TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
-  for (const char* name : {"eigh", "eigvals", "solve", "cholesky", "matmul", "copy"}) {
+  for (const char* name : {"eigh", "eigvals", "solve", "cholesky", "lauum", "cho_inverse", "matmul", "copy"}) {
     const JobKind& kind = *std::ranges::find(job_kinds(), name, &JobKind::name);
     std::set<std::string_view> tested;
     for (const Target& target : targets_for(work_of(kind.operation))) {
@@ -72,7 +73,8 @@ TEST_P(Routing, WorkspaceDoesNotGrowWithTheBatch) {
           if (GetParam().kind == Context::Kind::cpu) {
             EXPECT_EQ(bytes(1 << 24), bytes(1 << 16)) << "n = " << n;
           } else {
-            EXPECT_LE(bytes(1 << 24), n <= (work_of(kind.operation) == Work::eigh ? 64 : 128) ? 0 : 1 << 30)
+            const Index own_limit = work_of(kind.operation) == Work::eigh ? 64 : 128;
+            EXPECT_LE(bytes(1 << 24), n <= (detail::is_triangle_product(kind.operation) ? 32 : own_limit) ? 0 : 1 << 30)
                 << "n = " << n;
           }
         }

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import shoal
-from shoal._cli import cholesky, eig, eigh, info, inv, pca, solve
+from shoal._cli import cholesky, eig, eigh, info, inv, lauum, pca, solve
 from shoal._cli.errors import CommandError
 
 
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="shoal", description="Dense linear algebra on many small matrices.")
     parser.add_argument("--version", action="version", version=f"shoal {shoal.__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (info, eigh, eig, solve, inv, cholesky, pca):
+    for command in (info, eigh, eig, solve, inv, cholesky, lauum, pca):
         name = command.__name__.rpartition(".")[2]
         command.configure(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
     options = parser.parse_args(arguments)

@@ -9,6 +9,7 @@
 #include "cuda/linear_lane.hpp"
 #include "cuda/linear_team.hpp"
 #include "cuda/product_tiles.hpp"
+#include "cuda/triangle_team.hpp"
 
 namespace shoal::test {
 namespace {
@@ -86,6 +87,18 @@ void run_tiles(const ProductCall& call, bool copying, Schedule schedule) {
 }
 
 template <class S>
+void run_triangles(const TriangleCall& call, Schedule schedule) {
+  TriangleTeamLayout layout = triangle_team_layout(call);
+  layout.members = 5;  // As if the batch were long.
+  for (Index block = 0; block * layout.members < call.a.batch; ++block) {
+    run_block<triangle_team_threads>(
+        schedule, layout.bytes(sizeof(S)), [&]<class T>(T team, int /*thread*/, std::byte* shared) {
+          TriangleTeam<S, T>(call, layout, team, block, reinterpret_cast<S*>(shared)).run();
+        });
+  }
+}
+
+template <class S>
 void run_eig(const EigCall& call, Schedule schedule) {
   const EigLayout layout = eig_layout<S>(static_cast<int>(call.a.rows), call.vectors.present());
   for (Index begin = 0; begin < call.a.batch; begin += layout.teams()) {
@@ -117,6 +130,8 @@ class EmulatedSolver final : public Solver {
     with_number(problem_.type, [&]<class S>(S) {
       if (const auto* const product = std::get_if<ProductCall>(&any)) {
         run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
+      } else if (const auto* const triangle = std::get_if<TriangleCall>(&any)) {
+        run_triangles<S>(slice(*triangle, 0, triangle->a.batch), schedule_);
       } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
         run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
       } else if (const auto* const eigh = std::get_if<EighCall>(&any)) {

@@ -35,6 +35,8 @@ Job det_job(const Size& size, bool logarithm);
 Job cholesky_job(const Size& size, const CholeskyOptions& options = {});
 Job cho_solve_job(const Size& size, Index columns, Triangle triangle);
 Job triangular_job(const Size& size, Index columns, Triangle triangle, Transform transform, Diagonal diagonal);
+Job lauum_job(const Size& size, const LauumOptions& options = {});
+Job cho_inverse_job(const Size& size, Triangle triangle);
 
 /// The result has n rows.
 Job matmul_job(const Size& size, Index columns, Index inner, const MatmulOptions& options = {});

@@ -1,4 +1,4 @@
-// The jobs from solve to solve_triangular. All but determinants are judged by their backward error.
+// The jobs of solves, factors and their products. All but determinants are judged by their backward error.
 #include <cmath>
 
 #include "support/jobs.hpp"
@@ -234,6 +234,46 @@ Job triangular_job(const Size& size, Index columns, Triangle triangle, Transform
   job.call = [=](const Launch& launch, Views in, Views out) {
     solve_triangular(launch, in[0], triangle, in[1], out[0], out[1],
                      {transform, diagonal == Diagonal::unit, diagonal == Diagonal::given ? in[2] : Output{}});
+  };
+  return job;
+}
+
+Job lauum_job(const Size& size, const LauumOptions& options) {
+  Job job = square_job(Operation::lauum, size, random_data(size, size.n, size.n, 0));
+  const bool lower = options.triangle == Triangle::lower;
+  for (Index b = 0; !options.copy_other_triangle && b < size.count; ++b) {
+    Data& a = job.inputs[0];
+    a.fill(b, [&](Index i, Index j) { return i == j || (i > j) == lower ? a(b, i, j) : not_a_number; });
+  }
+  job.call = [=](const Launch& launch, Views in, Views out) { lauum(launch, in[0], out[0], out[1], options); };
+  job.error = [=](const Job& own, const Results& results, Index b) {
+    const Triangle written = lower != options.write_opposite ? Triangle::lower : Triangle::upper;
+    for (Index k = 0; k < own.problem.n * own.problem.n; ++k) {
+      const Index i = k / own.problem.n;
+      const Index j = k % own.problem.n;
+      const std::complex<double> entry = results[0](b, i, j);
+      const bool kept = entry == own.inputs[0](b, i, j) || (!options.copy_other_triangle && std::isnan(entry.real()));
+      if (i == j ? entry.imag() != 0 : (i > j) != (written == Triangle::lower) && !kept) {
+        return HUGE_VAL;
+      }
+    }
+    const Reference given = Reference(own.inputs[0], b).triangle(options.triangle);
+    const Reference adjoint = given.transformed(Transform::adjoint);
+    const Reference exact = (lower ? adjoint * given : given * adjoint).triangle(written);
+    return in_units(own, (Reference(results[0], b).triangle(written) - exact).norm(), exact.norm());
+  };
+  return job;
+}
+
+Job cho_inverse_job(const Size& size, Triangle triangle) {
+  Job job = square_job(Operation::cho_inverse, size, triangular(size, triangle));
+  job.call = [=](const Launch& launch, Views in, Views out) { cho_inverse(launch, in[0], out[0], out[1], triangle); };
+  job.error = [=](const Job& own, const Results& results, Index b) {
+    const Reference x(results[0], b);
+    return (x - x.transformed(Transform::adjoint)).norm() != 0
+               ? HUGE_VAL
+               : solution_error(own, product_of_cholesky(own.inputs[0], b, triangle), x,
+                                Reference::diagonal(x.rows, 1));
   };
   return job;
 }

@@ -13,6 +13,9 @@ Work work_of(Operation operation) {
   if (detail::is_product(operation)) {
     return operation == Operation::matmul ? Work::matmul : Work::copy;
   }
+  if (detail::is_triangle_product(operation)) {
+    return operation == Operation::lauum ? Work::lauum : Work::cho_inverse;
+  }
   if (detail::is_eig(operation)) {
     return Work::eig;
   }
@@ -69,6 +72,24 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadCusolverLinear", cuda_offload, Work::linear, "cusolver", {5}},
       {"EmulatedLaneLinear", cpu, Work::linear, "cuda-lane", lanes},
       {"EmulatedTeamLinear", cpu, Work::linear, "cuda-team", {1, 8, 10, 16, 22, 32, 41, 65}},
+
+      {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLapackLauum", cpu, Work::lauum, "lapack", {1, 2, 32, 33}},
+      {"CpuLapackThreadedLauum", cpu, Work::lauum, "lapack-threaded", {1, 17}},
+      {"GpuTeamLauum", cuda, Work::lauum, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
+      {"GpuTilesLauum", cuda, Work::lauum, "cuda-tiles", {1, 9, 16, 33, 63, 64, 65, 129}},
+      {"GpuOffloadTeamLauum", cuda_offload, Work::lauum, "cuda-team", {5}},
+      {"GpuOffloadTilesLauum", cuda_offload, Work::lauum, "cuda-tiles", {35}},
+      {"EmulatedTeamLauum", cpu, Work::lauum, "cuda-team", {1, 2, 5, 8, 32}},
+
+      {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLapackChoInverse", cpu, Work::cho_inverse, "lapack", {1, 2, 32, 33}},
+      {"CpuLapackThreadedChoInverse", cpu, Work::cho_inverse, "lapack-threaded", {1, 17}},
+      {"GpuTeamChoInverse", cuda, Work::cho_inverse, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
+      {"GpuCublasChoInverse", cuda, Work::cho_inverse, "cublas", {1, 9, 16, 33, 63, 64, 65, 129}},
+      {"GpuOffloadTeamChoInverse", cuda_offload, Work::cho_inverse, "cuda-team", {5}},
+      {"GpuOffloadCublasChoInverse", cuda_offload, Work::cho_inverse, "cublas", {35}},
+      {"EmulatedTeamChoInverse", cpu, Work::cho_inverse, "cuda-team", {1, 2, 5, 8, 32}},
 
       {"CpuLaneMatmul", cpu, Work::matmul, "cpu-lane", {1, 2, 3, 7, 12}},
       {"CpuBlasMatmul", cpu, Work::matmul, "blas", {1, 2, 19}},

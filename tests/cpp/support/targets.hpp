@@ -7,7 +7,7 @@
 
 namespace shoal::test {
 
-enum class Work { anything, eigh, eig, linear, matmul, copy };
+enum class Work { anything, eigh, eig, linear, lauum, cho_inverse, matmul, copy };
 
 Work work_of(Operation operation);
 

@@ -1,0 +1,71 @@
+// The inverse of a lower triangle, and its Hermitian product with itself. Neither touches the strict upper triangle.
+#pragma once
+
+#include "shoal/algo/lane/groups.hpp"
+#include "shoal/algo/lane/square.hpp"
+#include "shoal/algo/scalar/divisor.hpp"
+
+namespace shoal::algo {
+
+/// NaN for zero. Where the reciprocal of a diagonal entry is out of range, so is the inverse.
+template <Number S>
+SHOAL_INLINE S invert_pivot(S pivot) {
+  return select(is_regular(pivot), divisor_for(pivot).divide(one<S>()), not_a_number<S>());
+}
+
+/// Column j of L^-1 by substitution, from an L with its diagonal inverted. `to` may be `l`, if j is rising.
+template <class Matrix>
+SHOAL_INLINE void invert_column(Matrix l, int n, int j, Matrix to) {
+  to(j, j) = l(j, j);
+  for (int i = j + 1; i < n; ++i) {
+    auto sum = l(i, j) * l(j, j);
+    for (int k = j + 1; k < i; ++k) {
+      sum = mul_add(l(i, k), to(k, j), sum);
+    }
+    to(i, j) = neg_mul_add(sum, l(i, i), zero<decltype(sum)>());
+  }
+}
+
+template <Number S>
+SHOAL_INLINE void invert_triangle(SquareRef<S> l) {
+  for (int k = 0; k < l.n; ++k) {
+    l(k, k) = invert_pivot(l(k, k));
+  }
+  for (int j = 0; j < l.n; ++j) {
+    invert_column(l, l.n, j, l);
+  }
+}
+
+/// Entries j to j + Size of row i of L^H L, none of them right of the diagonal. They need the rows from i on.
+template <int Size, class Matrix, Number S>
+SHOAL_INLINE void sum_products(Matrix l, int n, int i, int j, S (&sums)[Size]) {
+  SHOAL_UNROLL
+  for (S& sum : sums) {
+    sum = zero<S>();
+  }
+  for (int k = i; k < n; ++k) {
+    const S left = l(k, i);
+    SHOAL_UNROLL
+    for (int t = 0; t < Size; ++t) {
+      sums[t] = mul_conj_add(l(k, j + t), left, sums[t]);
+    }
+  }
+}
+
+/// L <- the lower triangle of L^H L.
+template <int Group, Number S>
+SHOAL_INLINE void multiply_triangle(SquareRef<S> l) {
+  for (int i = 0; i < l.n; ++i) {
+    for_groups<Group>(0, i + 1, [&]<int Size>(int j) SHOAL_INLINE_LAMBDA {
+      S sums[Size];
+      sum_products(l, l.n, i, j, sums);
+      SHOAL_UNROLL
+      for (int t = 0; t < Size; ++t) {
+        l(i, j + t) = sums[t];
+      }
+    });
+    l(i, i) = from_real<S>(real(l(i, i)));
+  }
+}
+
+}  // namespace shoal::algo

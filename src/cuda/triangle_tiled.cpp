@@ -1,0 +1,114 @@
+// A TriangleCall of any size: the tiled kernel, after substitutions that invert the factor of a `cho_inverse`.
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/block.hpp"
+#include "core/executor.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/runtime.hpp"
+#include "cuda/solvers.hpp"
+#include "cuda/triangle.hpp"
+#include "cuda/vendor.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+template <algo::Number S>
+class TiledTriangle final : public Solver {
+ public:
+  TiledTriangle(const Context& context, const Problem& problem)
+      : device_(context.device()),
+        shared_limit_(shared_memory_limit(device_)),
+        n_(problem.n),
+        inverts_(problem.operation == Operation::cho_inverse),
+        width_(n_ < 1024 ? n_ : divide_up(n_, 8 * 128) * 128) {
+    const Index member_bytes =
+        4 * (TileBoard::counters_per_member(n_) + 1) + (inverts_ ? n_ * n_ * Index{sizeof(S)} : 0);
+    const Index most = std::clamp<Index>(workspace_limit / 2 / member_bytes, 1, 1 << 20);
+    chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
+    const Context on_device = Context::cuda(context.stream(), device_);
+    for (Index first = 0; inverts_ && first < n_; first += width_) {
+      const Problem columns{Operation::solve_triangular, problem.type, chunk_, n_ - first,
+                            std::min(width_, n_ - first)};
+      substitutions_.push_back(make_plan(on_device, columns, {}).solver);
+      substitution_bytes_ = std::max(substitution_bytes_, substitutions_.back()->workspace_bytes());
+    }
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override { return layout(chunk_).bytes(); }
+  [[nodiscard]] bool capturable() const override { return !inverts_; }
+
+  void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
+    const DeviceScope scope(device_);
+    if (inverts_) {
+      require_no_capture(stream);
+    }
+    const auto& whole = std::get<TriangleCall>(any);
+    for (Index begin = 0; begin < whole.a.batch; begin += chunk_) {
+      TriangleCall call = slice(whole, begin, std::min(chunk_, whole.a.batch - begin));
+      const Parts parts = layout(call.a.batch);
+      check(cudaMemsetAsync(workspace, 0, parts.offset(inverse_part), stream), "clearing the workspace");
+      if (inverts_) {
+        call.a = invert(call.a, parts, workspace, stream);
+      }
+      const TileBoard board{parts.at<Status>(workspace, status_part), parts.at<int>(workspace, counter_part)};
+      check(launch_triangle_tiles<S>(call, board, shared_limit_, stream), "launching a kernel");
+    }
+  }
+
+ private:
+  enum Part : std::uint8_t { status_part, counter_part, identity_part, inverse_part, substitution_part };
+  using Parts = AlignedParts<5>;
+
+  [[nodiscard]] Parts layout(Index count) const {
+    const std::size_t column_bytes = inverts_ ? sizeof(S) * n_ : 0;
+    return Parts({sizeof(Status) * count, sizeof(int) * (1 + count * TileBoard::counters_per_member(n_)),
+                  2 * column_bytes, column_bytes * n_ * count, substitution_bytes_});
+  }
+
+  /// The columns of L^-1 from j on depend on the rows and columns of L from j on. The first substitution sees all of L
+  /// and gives the statuses; if a later one fails, its NaNs fail the product.
+  Operand invert(const Operand& factor, const Parts& parts, std::byte* workspace, cudaStream_t stream) const {
+    const Index count = factor.batch;
+    // Entry (i, j) is entry i - j of a vector of zeros, with a one in its middle.
+    Operand identity = dense_operand(parts.at<S>(workspace, identity_part) + n_, factor.type, 1, 1, 1);
+    check(launch_fill(identity, 1, stream), "launching a kernel");
+    identity.col_stride = -1;
+    identity.axes[0] = {count, 0};
+    Operand inverse = dense_operand(parts.at<S>(workspace, inverse_part), factor.type, count, n_, n_).transposed();
+    Operand statuses =
+        as_output(dense_operand(parts.at<Status>(workspace, status_part), ElementType::int32, count, 1, 1));
+    for (Index first = 0; first < n_; first += width_) {
+      const Patch columns{static_cast<int>(n_ - first), clipped(n_, first, static_cast<int>(width_)), first, first};
+      const LinearCall call{.operation = Operation::solve_triangular,
+                            .a = block_of(factor, {columns.rows, columns.rows, first, first}),
+                            .b = block_of(identity, columns),
+                            .x = as_output(block_of(inverse, columns)),
+                            .status = std::exchange(statuses, {})};
+      substitutions_.at(first / width_)
+          ->run(slice(call, 0, count), parts.at<std::byte>(workspace, substitution_part), stream);
+    }
+    inverse.classify();
+    return inverse;
+  }
+
+  int device_;
+  int shared_limit_;
+  Index n_;
+  bool inverts_;
+  Index width_;  ///< Columns of the inverse at a time.
+  Index chunk_ = 1;
+  std::vector<std::unique_ptr<Solver>> substitutions_;
+  std::size_t substitution_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem) {
+  return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
+    return std::make_unique<TiledTriangle<S>>(context, problem);
+  });
+}
+
+}  // namespace shoal::detail::cuda

@@ -1,0 +1,190 @@
+// The numerical contract of lauum and cho_inverse, on every route, and their large sizes.
+#include <cmath>
+
+#include "support/targets.hpp"
+
+namespace shoal::test {
+namespace {
+
+using Number = std::complex<double>;
+
+SHOAL_SUITE(Triangles, route_targets([](const Target& target) {
+              return target.work == Work::lauum || target.work == Work::cho_inverse;
+            }));
+SHOAL_SUITE(Lauum, targets_for(Work::lauum));
+SHOAL_SUITE(ChoInverse, targets_for(Work::cho_inverse));
+SHOAL_SUITE(LargeTriangles, context_targets());
+
+Job plain_job(Work work, const Size& size) {
+  return work == Work::lauum ? lauum_job(size) : cho_inverse_job(size, Triangle::lower);
+}
+
+LauumOptions options_of(int turn) {
+  return {turn % 2 == 0 ? Triangle::lower : Triangle::upper, turn / 2 % 2 == 1, turn / 4 % 2 == 1};
+}
+
+/// Whether the strict triangle that does not take the product has the bits of `expected`.
+bool keeps_the_rest(const Data& result, const Data& expected, const LauumOptions& options) {
+  const Index n = result.rows();
+  const Index size = detail::size_of(result.type());
+  const bool rest_is_upper = (options.triangle == Triangle::lower) != options.write_opposite;
+  bool same = true;
+  for (Index row = 0; row < result.count() * n; ++row) {
+    const Index begin = (row * n + (rest_is_upper ? row % n + 1 : 0)) * size;
+    const Index end = (row * n + (rest_is_upper ? n : row % n)) * size;
+    same &= std::equal(result.member(0) + begin, result.member(0) + end, expected.member(0) + begin);
+  }
+  return same;
+}
+
+TEST_P(Triangles, ANonfiniteEntryOrAnOverflowGetsItsStatusAndHarmsNoOtherMember) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = plain_job(GetParam().work, {type, 7, n});
+    const Results clean = results_of(job);
+    const double huge = is_single(type) ? 1e25 : 1e200;
+    job.inputs[0].set(1, n - 1, 0, HUGE_VAL);
+    job.inputs[0].set(3, n / 2, n / 2, NAN);
+    job.inputs[0].set(5, n / 2, n / 2, GetParam().work == Work::lauum ? huge : 1 / huge);
+    for (const bool in_place : {false, true}) {
+      const Results results = results_of(job, {Arrangement::rows, Arrangement::rows, in_place});
+      EXPECT_TRUE(failed(results, 1, Status::nonfinite));
+      EXPECT_TRUE(failed(results, 3, Status::nonfinite));
+      EXPECT_TRUE(failed(results, 5, Status::singular));
+      for (Index b = 0; b < 7; b += 2) {
+        EXPECT_TRUE(in_place ? fault(job, results, b).empty() : part_of(results, b) == part_of(clean, b));
+      }
+    }
+  });
+}
+
+TEST_P(Triangles, AreAccurateNearTheEndsOfTheRange) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = plain_job(GetParam().work, {type, 2, n});
+    for (const Index b : {0, 1}) {
+      const double scale = std::ldexp(1.0, (is_single(type) ? 52 : 495) * (b == 0 ? 1 : -1));
+      weigh(job.inputs[0], b, [&](Index /*i*/, Index /*j*/) { return scale; });
+    }
+    EXPECT_EQ(fault_of(job), "");
+  });
+}
+
+TEST_P(Lauum, KeepsTheBitsOfTheOtherTriangleEvenWhereAMemberFails) {
+  int turn = 0;
+  for_each_size([&](ElementType type, Index n) {
+    for (const bool in_place : {false, true, true}) {
+      const LauumOptions options = options_of(turn++);
+      Job job = lauum_job({type, 3, n}, options);
+      job.inputs[0].set(1, 0, 0, NAN);
+      job.outputs[0] = random_data({type, 3, n}, n, n, 5);
+      const auto arrangement = static_cast<Arrangement>(turn % arrangement_count);
+      const Results results = results_of(job, {arrangement, arrangement, in_place});
+      EXPECT_TRUE(keeps_the_rest(results[0], in_place || options.copy_other_triangle ? job.inputs[0] : job.outputs[0],
+                                 options));
+      EXPECT_EQ(status_of(results, 1), Status::nonfinite);
+      EXPECT_EQ(in_place ? fault(job, results, 2) : "", "");
+    }
+  });
+}
+
+TEST_P(Lauum, IsExactOnSmallIntegersAndTakesASingularTriangle) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = lauum_job({type, 1, n});
+    job.inputs[0].fill(0, [](Index i, Index j) { return i == j ? 0 : 1; });
+    const Results results = results_of(job);
+    EXPECT_EQ(status_of(results, 0), Status::ok);
+    for (Index i = 0; i < n; ++i) {
+      EXPECT_EQ(results[0](0, i, i), static_cast<double>(n - i - 1));
+      EXPECT_EQ(results[0](0, i, i / 2), static_cast<double>(n - i - 1));
+    }
+  });
+}
+
+TEST_P(ChoInverse, AZeroOnTheDiagonalIsSingular) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = cho_inverse_job({type, 3, n}, Triangle::upper);
+    job.inputs[0].set(0, 0, 0, 0);
+    job.inputs[0].set(2, n - 1, n - 1, 0);
+    const Results results = results_of(job);
+    EXPECT_TRUE(failed(results, 0, Status::singular));
+    EXPECT_EQ(fault(job, results, 1), "");
+    EXPECT_TRUE(failed(results, 2, Status::singular));
+  });
+}
+
+/// A triangle of member 0 times a vector, or its conjugate transpose. Without its diagonal if `strict`.
+std::vector<Number> times(const Data& a, bool lower, bool adjoint, const std::vector<Number>& x, bool strict = false) {
+  std::vector<Number> y(x.size());
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = lower ? 0 : i; j < (lower ? i + 1 : a.rows()); ++j) {
+      const Number entry = strict && i == j ? 0 : a(0, i, j);
+      y[adjoint ? j : i] += adjoint ? std::conj(entry) * x[i] : entry * x[j];
+    }
+  }
+  return y;
+}
+
+std::vector<Number> hermitian_times(const Data& a, bool lower, const std::vector<Number>& x) {
+  std::vector<Number> y = times(a, lower, false, x);
+  std::ranges::transform(y, times(a, lower, true, x, true), y.begin(), std::plus());
+  return y;
+}
+
+std::vector<Number> probe(Index n) {
+  return random_data({ElementType::complex128, 1, n}, n, 1, 9).as<Number>().entries;
+}
+
+double relative_distance(const std::vector<Number>& found, const std::vector<Number>& expected) {
+  double off = 0;
+  double size = 0;
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    off += std::norm(found[k] - expected[k]);
+    size += std::norm(expected[k]);
+  }
+  return std::sqrt(off / size);
+}
+
+TEST_P(LargeTriangles, LauumIsRightInPlaceOnEachSideOfTheEdgesOfTiles) {
+  // The GPU has bands of 512 rows, and from 3072 on tiles of 128. The CPU allocates a copy only beyond 2048.
+  const bool gpu = GetParam().kind == Context::Kind::cuda;
+  int turn = 0;
+  for (const Index n : gpu ? std::vector<Index>{511, 513, 3071, 3072, 3073, 3200} : std::vector<Index>{257}) {
+    for (const ElementType type : scalar_types) {
+      const LauumOptions options = options_of(turn + turn / 4);
+      const Arrangement arrangement = std::array{Arrangement::rows, Arrangement::padded_columns, Arrangement::spaced,
+                                                 Arrangement::columns, Arrangement::off_alignment}
+                                          .at(turn++ % 5);
+      const Job job = lauum_job({type, n < 1000 ? 2 : 1, n}, options);
+      const Results results = run(Plan(context(), job.problem), job, {arrangement, arrangement, true});
+      const bool lower = options.triangle == Triangle::lower;
+      const std::vector<Number> x = probe(n);
+      EXPECT_LE(relative_distance(hermitian_times(results[0], lower != options.write_opposite, x),
+                                  times(job.inputs[0], lower, lower, times(job.inputs[0], lower, !lower, x))),
+                (is_single(type) ? 6 : 60) * epsilon_of(type))  // The probe is itself summed in float64.
+          << detail::name_of(type) << ", n = " << n;
+      EXPECT_TRUE(keeps_the_rest(results[0], job.inputs[0], options));
+      EXPECT_EQ(status_of(results, 0), Status::ok);
+    }
+  }
+}
+
+TEST_P(LargeTriangles, ChoInverseIsRightInPlaceWhateverTheLayout) {
+  using enum ElementType;
+  for (const auto& [size, arrangement] : {std::pair{Size{complex64, 2, 1100}, Arrangement::padded},
+                                          std::pair{Size{float64, 1, 2049}, Arrangement::spaced}}) {
+    const Job job = cho_inverse_job(size, Triangle::lower);
+    const Results results = run(Plan(context(), job.problem), job, {arrangement, arrangement, true});
+    const std::vector<Number> x = probe(size.n);
+    const std::vector<Number> b = times(job.inputs[0], true, false, times(job.inputs[0], true, true, x));
+    for (const bool lower : {false, true}) {
+      EXPECT_LE(relative_distance(hermitian_times(results[0], lower, b), x), 60 * epsilon_of(size.type));
+    }
+  }
+}
+
+TEST_P(LargeTriangles, LauumNeedsLessWorkspaceThanOneColumnOfTiles) {
+  constexpr Index n = 120000;
+  EXPECT_LT(Plan(context(), {Operation::lauum, ElementType::float64, 1, n}).workspace_bytes(), n * 64 * sizeof(double));
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -73,17 +73,18 @@ class WarpSums {
 
  public:
   /// Adds `Depth` terms. `a(term, column)` and `b(term, column)` count from this thread's first term and column.
-  template <int Depth, class A, class B>
-  __device__ __forceinline__ void add(A a, B b) {
+  /// `meanwhile(k, count)` is called for each k below a count, spread over the work.
+  template <int Depth, class A, class B, class Meanwhile>
+  __device__ __forceinline__ void add(A a, B b, Meanwhile meanwhile) {
     if constexpr (std::same_as<Cores, SplitCores>) {
       Sums run = {};
-      add_to<Depth>(run, a, b);
+      add_to<Depth>(run, a, b, meanwhile);
       SHOAL_UNROLL
       for (int k = 0; k < Down * Across * parts * 4; ++k) {
         sums_[k / 4 / parts][k / 4 % parts][k % 4] += run[k / 4 / parts][k / 4 % parts][k % 4];
       }
     } else {
-      add_to<Depth>(sums_, a, b);
+      add_to<Depth>(sums_, a, b, meanwhile);
     }
   }
 
@@ -110,8 +111,8 @@ class WarpSums {
     }
   }
 
-  template <int Depth, class A, class B>
-  __device__ __forceinline__ static void add_to(Sums& sums, A a, B b) {
+  template <int Depth, class A, class B, class Meanwhile>
+  __device__ __forceinline__ static void add_to(Sums& sums, A a, B b, Meanwhile meanwhile) {
     SHOAL_UNROLL
     for (int term = 0; term < Depth; term += 8) {
       Factor right[Across][parts][2];
@@ -119,12 +120,25 @@ class WarpSums {
       for (int k = 0; k < 2 * Across; ++k) {
         take(right[k / 2], k % 2, b(term + k % 2 * 4, k / 2 * 8));
       }
+      // The compiler moves no load across a copy to shared memory, so the next fragment is read ahead of `meanwhile`.
+      S next[4];
+      const auto read = [&](int i) SHOAL_INLINE_LAMBDA {
+        SHOAL_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          next[k] = a(term + k / 2 * 4, i * 16 + k % 2 * 8);
+        }
+      };
+      read(0);
       SHOAL_UNROLL
       for (int i = 0; i < Down; ++i) {
         Factor left[parts][4];
         SHOAL_UNROLL
         for (int k = 0; k < 4; ++k) {
-          take(left, k, a(term + k / 2 * 4, i * 16 + k % 2 * 8));
+          take(left, k, next[k]);
+        }
+        if (i + 1 < Down) {
+          read(i + 1);
+          meanwhile(term / 8 * (Down - 1) + i, Depth / 8 * (Down - 1));
         }
         SHOAL_UNROLL
         for (int j = 0; j < Across * parts; ++j) {

@@ -21,14 +21,14 @@ __global__ void finish_kernel(const __grid_constant__ TriangleCall call, const S
 /// For matrices with too few tiles to fill the GPU otherwise. Their sums are short, and so float32 elements are as
 /// accurate as in LAPACK only with float64 products.
 template <class S>
-using SmallTiles =
-    TileShape<S, DoubleCores, TileBoard::smallest_side, 32, sizeof(S) == 16 ? 8 : 16, 3, algo::is_complex<S> ? 2 : 3>;
+using SmallTiles = std::conditional_t<algo::is_complex<S>, TileShape<S, DoubleCores, 64, 32, 128 / sizeof(S), 4, 2, 2>,
+                                      TileShape<S, DoubleCores, 64, 32, 128 / sizeof(S), 3, 2, 3>>;
 
 template <class S>
 using LargeTiles = std::tuple_element_t<
     (algo::is_complex<S> ? 2 : 0) + sizeof(algo::LaneOf<S>) / 8,
-    std::tuple<TileShape<S, SplitCores, 128, 64, 32, 3, 1>, TileShape<S, DoubleCores, 128, 64, 16, 4, 1>,
-               TileShape<S, SplitCores, 64, 32, 16, 3, 2>, SmallTiles<S>>>;
+    std::tuple<TileShape<S, SplitCores, 128, 64, 64, 3, 2, 1>, TileShape<S, DoubleCores, 128, 64, 16, 5, 3, 1>,
+               TileShape<S, SplitCores, 64, 32, 16, 5, 3, 2>, SmallTiles<S>>>;
 
 constexpr Index large_tiles_from = 3072;
 

@@ -6,7 +6,10 @@
 // wait for one that has not started. As they came up from the same last row before it, it seldom waits at all.
 #pragma once
 
+#include <algorithm>
+
 #include "core/triangle_call.hpp"
+#include "cuda/async_ring.cuh"
 #include "cuda/block.cuh"
 #include "cuda/stage.hpp"
 #include "cuda/tensor_product.cuh"
@@ -15,7 +18,7 @@
 namespace shoal::detail::cuda {
 
 /// A stage holds `Depth` rows of two tiles of L. A warp sums `WarpRows` by 32 entries.
-template <algo::Number S, class CoresType, int Side, int WarpRows, int Depth, int Stages, int Blocks>
+template <algo::Number S, class CoresType, int Side, int WarpRows, int Depth, int Stages, int Ahead, int Blocks>
 struct TileShape {
   using Number = S;
   using Sums = WarpSums<S, CoresType, WarpRows / 16, 4>;
@@ -23,6 +26,7 @@ struct TileShape {
   static constexpr int warp_rows = WarpRows;
   static constexpr int depth = Depth;
   static constexpr int stages = Stages;
+  static constexpr int ahead = Ahead;  ///< Stages being filled. The others let warps drift apart.
   static constexpr int blocks_per_multiprocessor = Blocks;
   static constexpr int threads = Side / WarpRows * (Side / 32) * warp_size;
 
@@ -57,7 +61,8 @@ struct TilePlace {
   }
 };
 
-template <class Shape, bool ByRows>
+/// `Wide` says that lines are made of whole, aligned Units.
+template <class Shape, bool ByRows, bool Wide>
 class TriangleTile {
   using S = typename Shape::Number;
   static constexpr int side = Shape::side;
@@ -65,7 +70,9 @@ class TriangleTile {
   static constexpr int pitch = Shape::pitch(ByRows);
   static constexpr int panel = Shape::panel(ByRows);
   static constexpr int line_length = ByRows ? side : depth;
-  static constexpr int per_unit = sizeof(Unit) / sizeof(S);
+  static constexpr int panel_lines = ByRows ? depth : side;
+  static constexpr int piece = Wide ? sizeof(Unit) / sizeof(S) : 1;  ///< Elements in one copy.
+  using Ring = AsyncRing<Shape::stages>;
 
  public:
   __device__ TriangleTile(const TriangleCall& call, TileBoard board, int ticket, S* shared)
@@ -77,12 +84,10 @@ class TriangleTile {
     readers_ = board.counters + 1 + b_ * tiles;
     status_ = reinterpret_cast<int*>(board.statuses + b_);
     member_ = call.a.member<S>(b_);
-    has_units_ = call.a.kind != Operand::Kind::field && (ByRows ? call.a.col_stride : call.a.row_stride) == 1 &&
-                 line_stride() % per_unit == 0 && member_ % sizeof(Unit) == 0;
   }
 
-  __device__ __forceinline__ void run() const {
-    sum();
+  __device__ __forceinline__ void run(Ring& ring) const {
+    sum(ring);
     if (threadIdx.x == 0) {
       while (atomicAdd(readers(place_.i, place_.j), 0) <= place_.i) {
         __nanosleep(100);
@@ -106,74 +111,125 @@ class TriangleTile {
   }
 
   /// Starts to load the rows from `row` on of the columns from `col` on, with zeros for what is not in the triangle.
-  __device__ __forceinline__ void load_panel(S* to, int row, int col) const {
-    if (has_units_ && row >= col + side && row + depth <= n_) {
-      constexpr int units = line_length / per_unit;
-      constexpr int lines = Shape::threads / units;
-      const int line = static_cast<int>(threadIdx.x) / units;
-      const int place = static_cast<int>(threadIdx.x) % units * per_unit;
-      const S* const from =
-          &Operand::element<S>(member_) + ((ByRows ? row : col) + line) * line_stride() + (ByRows ? col : row) + place;
-      SHOAL_UNROLL
-      for (int k = 0; k < side * depth / line_length; k += lines) {
-        __pipeline_memcpy_async(to + (line + k) * pitch + place, from + k * line_stride(), sizeof(Unit));
-      }
-      return;
-    }
+  __device__ __forceinline__ void load_any_panel(unsigned to, int row, int col) const {
+    using R = algo::LaneOf<S>;
     constexpr int lines = Shape::threads / line_length;
+    const int line = static_cast<int>(threadIdx.x) / line_length;
     const int place = static_cast<int>(threadIdx.x) % line_length;
-    SHOAL_UNROLL_BY(4)
-    for (int line = static_cast<int>(threadIdx.x) / line_length; line < side * depth / line_length; line += lines) {
-      const int own_row = row + (ByRows ? line : place);
-      const int own_col = col + (ByRows ? place : line);
-      if (own_col <= own_row && own_row < n_) {
-        load_async(to[line * pitch + place], given(own_row, own_col));
-      } else {
-        to[line * pitch + place] = algo::zero<S>();
+    row += ByRows ? line : place;
+    col += ByRows ? place : line;
+    to += (line * pitch + place) * sizeof(S);
+    Index offset = row * call_.a.row_stride + col * call_.a.col_stride;
+    const auto load_lines = [&](auto address) SHOAL_INLINE_LAMBDA {
+      SHOAL_UNROLL_BY(4)
+      for (int k = 0; k < panel_lines; k += lines, offset += lines * line_stride()) {
+        const bool wanted = ByRows ? col <= row + k && row + k < n_ : col + k <= row && row < n_;
+        const std::intptr_t from = address(wanted ? offset : 0);
+        SHOAL_UNROLL
+        for (unsigned part = 0; part < sizeof(S); part += sizeof(R)) {
+          copy_or_clear<sizeof(R)>(wanted, to + k * pitch * sizeof(S) + part, from + part);
+        }
       }
+    };
+    if (call_.a.kind == Operand::Kind::field) {
+      load_lines([&](Index entry) { return member_ + call_.a.table(entry); });
+    } else {
+      load_lines([&](Index entry) { return member_ + entry * Index{sizeof(S)}; });
     }
-  }
-
-  __device__ __forceinline__ void load_stage(int stage, int row) const {
-    if (row >= place_.i * side) {
-      load_panel(shared_ + 2 * stage * panel, row, place_.i * side);
-      load_panel(shared_ + (2 * stage + 1) * panel, row, place_.j * side);
-    }
-    __pipeline_commit();
   }
 
   /// Leaves the tile of the product in shared memory, by rows.
-  __device__ __forceinline__ void sum() const {
+  ///
+  /// A burst of copies would hold up the warp while they queue for the L2 cache. So those of whole panels, which need
+  /// no zeros, are spread between the multiplications.
+  __device__ __forceinline__ void sum(Ring& ring) const {
     const int warp = static_cast<int>(threadIdx.x) / warp_size;
     const int g = static_cast<int>(threadIdx.x) % warp_size / 4;
     const int t = static_cast<int>(threadIdx.x) % 4;
     const int top = warp / (side / 32) * Shape::warp_rows;
     const int left = warp % (side / 32) * 32;
     const auto offset = [](int term, int col) { return ByRows ? term * pitch + col : col * pitch + term; };
+    const int last_row = (n_ - 1) / depth * depth;
+    const auto steps_from = [&](int row) { return (last_row + depth - row) / depth; };
+    const int steps = steps_from(place_.i * side);
+    const int own_steps = steps_from(place_.i * side + top / depth * depth);  // Further up its columns are zero.
+    // All warps must be at work for whole panels, as each has a share.
+    const bool has_pieces = Wide || (call_.a.kind != Operand::Kind::field && member_ % sizeof(S) == 0);
+    const int below = has_pieces ? steps - side / depth : 0;
+    const int whole_steps[2] = {below - Shape::ahead,
+                                place_.j < place_.i ? min(below, steps - Shape::ahead) : below - Shape::ahead};
 
-    int row = (n_ - 1) / depth * depth;
+    constexpr int lines = Shape::threads * piece / line_length;  // That the block copies at a time.
+    const int line = static_cast<int>(threadIdx.x) * piece / line_length;
+    const int place = static_cast<int>(threadIdx.x) * piece % line_length;
+    const auto first_piece = [&](int tile) {
+      return member_ +
+             Index{sizeof(S)} * ((last_row - Shape::ahead * depth + (ByRows ? line : place)) * call_.a.row_stride +
+                                 (tile * side + (ByRows ? place : line)) * call_.a.col_stride);
+    };
+    std::intptr_t from[2] = {first_piece(place_.i), first_piece(place_.j)};
+
+    typename Ring::Cursor filling;
+    typename Ring::Cursor reading;
+    const auto load_other_panels = [&](int step, bool first_is_whole, bool second_is_whole) SHOAL_INLINE_LAMBDA {
+      SHOAL_NO_UNROLL
+      for (int which = first_is_whole ? 1 : 0; which < (second_is_whole ? 1 : 2); ++which) {
+        load_any_panel(shared_address(shared_ + (2 * filling.stage + which) * panel), last_row - step * depth,
+                       (which == 0 ? place_.i : place_.j) * side);
+      }
+    };
     SHOAL_NO_UNROLL
-    for (int stage = 0; stage < Shape::stages - 1; ++stage) {
-      load_stage(stage, row - stage * depth);
+    for (int step = 0; step < min(steps, Shape::ahead); ++step) {
+      load_other_panels(step, false, false);
+      ring.end_filling(filling);
     }
+
     typename Shape::Sums sums;
-    SHOAL_NO_UNROLL
-    for (int stage = 0; row >= place_.i * side; row -= depth, stage = stage + 1 == Shape::stages ? 0 : stage + 1) {
-      __pipeline_wait_prior(Shape::stages - 2);
-      __syncthreads();
-      if (row % side == 0 && threadIdx.x < (place_.i == place_.j ? 1 : 2)) {
+    const auto take_step = [&]<bool Steady>(int step, std::bool_constant<Steady>) SHOAL_INLINE_LAMBDA {
+      const bool loads = Steady || step + Shape::ahead < steps;
+      const bool whole[2] = {Steady || step < whole_steps[0], Steady || step < whole_steps[1]};
+      if (loads) {
+        ring.begin_filling(filling);
+        load_other_panels(step + Shape::ahead, whole[0], whole[1]);
+      }
+      ring.begin_reading(reading);
+      if (const int row = last_row - step * depth; row % side == 0 && threadIdx.x < (place_.i == place_.j ? 1 : 2)) {
         atomicAdd(readers(row / side, threadIdx.x == 0 ? place_.i : place_.j), 1);
       }
-      load_stage(stage == 0 ? Shape::stages - 1 : stage - 1, row - (Shape::stages - 1) * depth);
-      const S* const a = shared_ + 2 * stage * panel + offset(t, top + g);
-      const S* const b = shared_ + (2 * stage + 1) * panel + offset(t, left + g);
-      const auto from = [&](const S* first) {
-        return [=](int term, int col) { return reinterpret_cast<const Aligned<S>*>(first)[offset(term, col)].value; };
+      const unsigned to = shared_address(shared_ + 2 * filling.stage * panel + line * pitch + place);
+      const auto load_share = [&](int share, int shares) SHOAL_INLINE_LAMBDA {
+        constexpr int copies = 2 * panel_lines / lines;
+        SHOAL_UNROLL
+        for (int k = share * copies / shares; k < (share + 1) * copies / shares; ++k) {
+          copy_if<piece * sizeof(S)>(whole[k % 2], to + (k % 2 * panel + k / 2 * lines * pitch) * sizeof(S),
+                                     from[k % 2] + k / 2 * lines * Index{sizeof(S)} * line_stride());
+        }
       };
-      // Further up, this warp's columns of L hold only zeros.
-      if (row + depth > place_.i * side + top) {
-        sums.template add<depth>(from(a), from(b));
+      const auto reader = [&](int which, int col) {
+        const auto* const first =
+            reinterpret_cast<const Aligned<S>*>(shared_) + (2 * reading.stage + which) * panel + offset(t, col + g);
+        return [=](int term, int own) { return first[offset(term, own)].value; };
+      };
+      if (Steady || step < own_steps) {
+        sums.template add<depth>(reader(0, top), reader(1, left), load_share);
       }
+      ring.end_reading(reading);
+      if (loads) {
+        ring.end_filling(filling);
+      }
+      from[0] -= depth * Index{sizeof(S)} * call_.a.row_stride;
+      from[1] -= depth * Index{sizeof(S)} * call_.a.row_stride;
+    };
+    int step = 0;
+    if constexpr (sizeof(S) < 16) {  // A second copy of the step would spill the sums of complex128.
+      SHOAL_NO_UNROLL
+      for (; step < whole_steps[0]; ++step) {
+        take_step(step, std::true_type());
+      }
+    }
+    SHOAL_NO_UNROLL
+    for (; step < steps; ++step) {
+      take_step(step, std::false_type());
     }
     __syncthreads();
     sums.for_each([&](int i, int j, S sum) { shared_[(top + g + i) * (side + 1) + left + 2 * t + j] = sum; });
@@ -221,24 +277,39 @@ class TriangleTile {
   int* readers_ = nullptr;
   int* status_ = nullptr;
   std::intptr_t member_ = 0;
-  bool has_units_ = false;  ///< Whether lines are made of whole, aligned Units.
 };
 
-template <class Shape, bool ByRows>
+template <class Shape, bool ByRows, bool Wide>
 __global__ void __launch_bounds__(Shape::threads, Shape::blocks_per_multiprocessor)
     triangle_tiles_kernel(const __grid_constant__ TriangleCall call, TileBoard board) {
   extern __shared__ __align__(16) std::byte shared[];
   __shared__ int ticket;  // Nothing promises that blocks start in the order of their numbers.
+  __shared__ AsyncRing<Shape::stages> ring;
   if (threadIdx.x == 0) {
+    ring.start(Shape::threads);
     ticket = atomicAdd(board.counters, 1);
   }
   __syncthreads();
-  TriangleTile<Shape, ByRows>(call, board, ticket, reinterpret_cast<typename Shape::Number*>(shared)).run();
+  TriangleTile<Shape, ByRows, Wide>(call, board, ticket, reinterpret_cast<typename Shape::Number*>(shared)).run(ring);
+}
+
+inline bool has_lines_of_units(const Operand& a) {
+  const auto is_whole = [&](Index elements) { return elements * size_of(a.type) % Index{sizeof(Unit)} == 0; };
+  return a.kind == Operand::Kind::strided && reinterpret_cast<std::uintptr_t>(a.data) % sizeof(Unit) == 0 &&
+         is_whole(a.origin) && (a.by_rows ? a.col_stride : a.row_stride) == 1 &&
+         is_whole(a.by_rows ? a.row_stride : a.col_stride) &&
+         std::all_of(a.axes, a.axes + a.rank,
+                     [&](Operand::Axis axis) { return axis.extent == 1 || is_whole(axis.stride); });
 }
 
 template <class Shape>
 void launch_tiles_as(const TriangleCall& call, TileBoard board, int shared_limit, cudaStream_t stream) {
-  const auto kernel = call.a.by_rows ? triangle_tiles_kernel<Shape, true> : triangle_tiles_kernel<Shape, false>;
+  constexpr bool can_widen = sizeof(typename Shape::Number) < sizeof(Unit);
+  const auto kernel =
+      has_lines_of_units(call.a)
+          ? (call.a.by_rows ? triangle_tiles_kernel<Shape, true, can_widen>
+                            : triangle_tiles_kernel<Shape, false, can_widen>)
+          : (call.a.by_rows ? triangle_tiles_kernel<Shape, true, false> : triangle_tiles_kernel<Shape, false, false>);
   const int bytes = Shape::bytes(call.a.by_rows);
   const Index rows = divide_up(call.a.rows, Shape::side);
   allow_shared_memory(kernel, bytes, shared_limit);

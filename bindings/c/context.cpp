@@ -1,5 +1,6 @@
-// Contexts and plans.
+// Contexts, their memory, and plans.
 #include "common.hpp"
+#include "core/backend.hpp"
 
 using namespace shoal;
 using namespace shoal::detail::c;
@@ -17,8 +18,14 @@ shoal_error shoal_context_cuda(void* stream, int device, shoal_context** context
                 [&] { return shoal_context{Context::cuda(static_cast<CUstream_st*>(stream), device)}; });
 }
 
-shoal_error shoal_context_cuda_offload(int device, int threads, shoal_context** context) {
-  return create(context, "context", [&] { return shoal_context{Context::cuda_offload(device, threads)}; });
+shoal_error shoal_context_cuda_offload(int device, int threads, const shoal_offload_options* options,
+                                       shoal_context** context) {
+  static_assert(sizeof(shoal_offload_times) == sizeof(OffloadTimes));
+  const shoal_offload_options given = options != nullptr ? *options : shoal_offload_options{};
+  return create(context, "context", [&] {
+    return shoal_context{
+        Context::cuda_offload(device, threads, {given.memory_budget, reinterpret_cast<OffloadTimes*>(given.times)})};
+  });
 }
 
 shoal_error shoal_context_planned(const shoal_plan* plan, void* workspace, size_t workspace_bytes,
@@ -42,6 +49,23 @@ shoal_error shoal_context_record(const shoal_context* context, void* event) {
 }
 
 void shoal_context_destroy(shoal_context* context) { delete context; }
+
+shoal_error shoal_allocate(const shoal_context* context, size_t bytes, void** memory) {
+  return guarded([&] {
+    required(memory, "memory") = nullptr;
+    const Context& owner = required(context, "context").context;
+    *memory = bytes > 0 ? detail::compute_backend(owner).allocate(owner, bytes) : nullptr;
+  });
+}
+
+shoal_error shoal_free(const shoal_context* context, void* memory) {
+  return guarded([&] {
+    const Context& owner = required(context, "context").context;
+    if (memory != nullptr) {
+      detail::compute_backend(owner).release(owner, static_cast<std::byte*>(memory));
+    }
+  });
+}
 
 shoal_error shoal_plan_create(const shoal_context* context, const shoal_problem* problem, const char* route,
                               shoal_plan** plan) {

@@ -94,13 +94,29 @@ SHOAL_API shoal_view shoal_field(const void* table, shoal_type type, int64_t row
 
 typedef struct shoal_context shoal_context;
 
+typedef struct shoal_offload_times {
+  double upload, compute, download, total; /* Seconds. */
+} shoal_offload_times;
+
+typedef struct shoal_offload_options {
+  size_t memory_budget;       /* Bytes of GPU memory for each call; 0 stands for what is free. */
+  shoal_offload_times* times; /* NULL, or where each call adds its times. */
+} shoal_offload_options;
+
 SHOAL_API shoal_error shoal_context_cpu(int threads, shoal_context** context);
 SHOAL_API shoal_error shoal_context_cuda(void* stream, int device, shoal_context** context);
-SHOAL_API shoal_error shoal_context_cuda_offload(int device, int threads, shoal_context** context);
+/* `options` may be NULL. */
+SHOAL_API shoal_error shoal_context_cuda_offload(int device, int threads, const shoal_offload_options* options,
+                                                 shoal_context** context);
 SHOAL_API shoal_error shoal_context_synchronize(const shoal_context* context);
 SHOAL_API shoal_error shoal_context_wait(const shoal_context* context, void* event);
 SHOAL_API shoal_error shoal_context_record(const shoal_context* context, void* event);
 SHOAL_API void shoal_context_destroy(shoal_context* context);
+
+/* Memory where the context computes: on its GPU, if it has one. shoal_copy in an offload context copies to and from it.
+ * Free it with a context of the same kind and device. No bytes are NULL, which may be freed. */
+SHOAL_API shoal_error shoal_allocate(const shoal_context* context, size_t bytes, void** memory);
+SHOAL_API shoal_error shoal_free(const shoal_context* context, void* memory);
 
 /* Plans (plan.hpp). */
 

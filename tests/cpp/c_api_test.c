@@ -264,7 +264,7 @@ int main(void) {
   test_misuse(context);
   shoal_context_destroy(context);
 
-  if (shoal_context_cuda_offload(-1, 0, &context) == SHOAL_SUCCESS) {
+  if (shoal_context_cuda_offload(-1, 0, NULL, &context) == SHOAL_SUCCESS) {
     test_operations(context);
     shoal_context_destroy(context);
   } else {

@@ -31,7 +31,11 @@ void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) 
   const auto* const linear = std::get_if<LinearCall>(&call);
   for_each_operand(call, [&](const Operand& x) {
     if (x.written) {
-      memory_backend(context).fill(context, x, linear != nullptr && &x == &linear->x ? 1 : 0);
+      const Context home = home_of(context, x);
+      memory_backend(home).fill(home, x, linear != nullptr && &x == &linear->x ? 1 : 0);
+      if (home.kind() != context.kind()) {
+        home.synchronize();
+      }
     }
   });
 }
@@ -41,22 +45,28 @@ void run_planned(const PlanState& plan, Call& call, std::span<std::byte> given) 
 Workspace upload_tables(const Context& context, const PresentOperands& operands) {
   std::vector<Operand*> fields;
   std::vector<const void*> pointers;
+  Context gpu = context;
   for (Operand* operand : operands) {
     Operand& x = *operand;
-    if (context.kind() == Context::Kind::cuda && has_host_table(context, x)) {
+    const Context home = home_of(context, x);
+    gpu = home.kind() == Context::Kind::cuda ? home : gpu;
+    if (home.kind() == Context::Kind::cuda && has_host_table(context, x)) {
       const auto* const table = static_cast<const void* const*>(x.data);
       fields.push_back(&x);
       pointers.insert(pointers.end(), table, table + x.rows * x.cols);
     }
   }
-  Workspace memory(context, pointers.size() * sizeof(void*));
+  Workspace memory(gpu, pointers.size() * sizeof(void*));
   if (!fields.empty()) {
     auto* table = reinterpret_cast<const void**>(std::span<std::byte>(memory).data());
-    cuda_backend().upload(context, pointers, table);
+    cuda_backend().upload(gpu, pointers, table);
     for (Operand* x : fields) {
       x->data = static_cast<const void*>(table);
       table += x->rows * x->cols;
     }
+  }
+  if (gpu.kind() != context.kind()) {
+    gpu.synchronize();
   }
   return memory;
 }

@@ -17,7 +17,8 @@ struct PlanState {
 /// Checks the problem and routes it.
 PlanState make_plan(const Context& context, const Problem& problem, std::string_view route);
 
-/// Points fields to copies of their tables on the GPU, which last as long as the result.
+/// Points fields to copies of their tables on the GPU, which last as long as the result. An offload context has streams
+/// of its own, so if any operand lies on its GPU, it also waits here for the default one.
 Workspace upload_tables(const Context& context, const PresentOperands& operands);
 
 struct Executor {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/blocks.hpp"
 #include "core/element.hpp"
 #include "core/parallel.hpp"
 #include "core/sizes.hpp"
@@ -17,14 +18,10 @@ constexpr Index piece_bytes = Index{1} << 18;
 /// Members that are copied side by side, so that a cache line is used whole whichever index runs fastest.
 constexpr Index group_size = 16;
 
-bool is_dense(const Operand& x) {
-  return x.is_packed(true) && x.evenly_spaced() && (x.batch == 1 || x.axes[0].stride == x.rows * x.cols);
-}
-
 /// Task t is row `t % rows` of group `t / rows`.
 template <class Bytes>
 void copy_rows(const Operand& from, const Operand& to, Index begin, Index end) {
-  const bool whole_rows = to.region.side == 0 && to.cols >= 8 && from.col_stride == 1 && to.col_stride == 1 &&
+  const bool whole_rows = to.cols >= 8 && from.col_stride == 1 && to.col_stride == 1 &&
                           from.kind != Operand::Kind::field && to.kind != Operand::Kind::field;
   std::array<std::intptr_t, group_size> sources{};
   std::array<std::intptr_t, group_size> targets{};
@@ -47,13 +44,14 @@ void copy_rows(const Operand& from, const Operand& to, Index begin, Index end) {
                     bytes);
       }
     };
-    if (whole_rows) {
-      move(0, to.cols * sizeof(Bytes));
+    const auto cols = static_cast<int>(to.cols);
+    const int left = to.region.side < 0 ? std::max(row + to.region.gap, 0) : 0;
+    const int right = to.region.side > 0 ? std::min(row - to.region.gap + 1, cols) : cols;
+    if (whole_rows && left < right) {
+      move(left, (right - left) * sizeof(Bytes));
     }
-    for (int col = 0; !whole_rows && col < to.cols; ++col) {
-      if (to.region.contains(row, col)) {
-        move(col, std::integral_constant<std::size_t, sizeof(Bytes)>());
-      }
+    for (int col = left; !whole_rows && col < right; ++col) {
+      move(col, std::integral_constant<std::size_t, sizeof(Bytes)>());
     }
   }
 }

@@ -163,6 +163,31 @@ bool has_host_table(const Context& context, const Operand& operand) {
   return cuda == nullptr || cuda->locate(operand.data).kind != MemoryLocation::Kind::device;
 }
 
+bool lies_on_gpu(const Operand& operand) {
+  const CudaBackend* cuda = cuda_backend_in_use();
+  const auto is_on_gpu = [&](const void* pointer) {
+    return cuda->locate(pointer).kind == MemoryLocation::Kind::device;
+  };
+  if (cuda == nullptr || !operand.present()) {
+    return false;
+  }
+  const bool data_on_gpu = is_on_gpu(operand.data);
+  if (data_on_gpu || operand.kind == Kind::strided) {
+    return data_on_gpu;
+  }
+  // A table on the host. Of all entries, a corner is the last that a triangle leaves out.
+  const Index row = operand.region.side > 0 ? operand.rows - 1 : 0;
+  const Index col = operand.region.side < 0 ? operand.cols - 1 : 0;
+  return operand.region.contains(static_cast<int>(row), static_cast<int>(col)) &&
+         is_on_gpu(static_cast<const void* const*>(
+             operand.data)[operand.kind == Kind::field ? row * operand.row_stride + col * operand.col_stride : 0]);
+}
+
+Context home_of(const Context& context, const Operand& operand) {
+  const bool resident = context.kind() == Context::Kind::cuda_offload && lies_on_gpu(operand);
+  return resident ? Context::cuda(nullptr, context.device()) : context;
+}
+
 std::size_t with_alignment_slack(std::size_t bytes) { return bytes == 0 ? 0 : bytes + workspace_alignment; }
 
 std::span<std::byte> usable_workspace(const Context& context, std::span<std::byte> workspace, std::size_t needed) {
@@ -196,12 +221,13 @@ void require_usable_memory(const Context& context, const PresentOperands& operan
     if (&x == replaced) {
       continue;
     }
+    const Context home = home_of(context, x);
     if (x.kind == Kind::strided) {
-      require_addressable(context, wholes.emplace_back(Piece{&x, reinterpret_cast<std::intptr_t>(x.data)}));
+      require_addressable(home, wholes.emplace_back(Piece{&x, reinterpret_cast<std::intptr_t>(x.data)}));
     } else if (has_host_table(context, x)) {
-      for_each_entry(x, [&](const Piece& piece) { require_addressable(context, entries.emplace_back(piece)); });
+      for_each_entry(x, [&](const Piece& piece) { require_addressable(home, entries.emplace_back(piece)); });
     } else {
-      require_reachable(context, std::string("the table of ") + x.name, x.data);
+      require_reachable(home, std::string("the table of ") + x.name, x.data);
     }
   }
   const Operand words{.name = "workspace",

@@ -11,6 +11,12 @@ namespace shoal::detail {
 /// Whether the operand is a field whose table the host can read.
 bool has_host_table(const Context& context, const Operand& operand);
 
+/// Whether its entries are in a GPU's own memory, as those of a call in an offload context may be.
+SHOAL_API bool lies_on_gpu(const Operand& operand);
+
+/// The context whose memory holds the operand: for one that an offload context finds on a GPU, the default stream's.
+Context home_of(const Context& context, const Operand& operand);
+
 /// The bytes to ask of a caller whose pointer may have any alignment.
 std::size_t with_alignment_slack(std::size_t bytes);
 

@@ -6,16 +6,18 @@
 #include "core/host_eig.hpp"
 #include "cuda/chunk_layout.hpp"
 #include "cuda/cusolver.hpp"
-#include "cuda/kernels.hpp"
 #include "cuda/lease.hpp"
 #include "cuda/solvers.hpp"
+#include "cuda/staging.hpp"
+#include "cuda/tile_mover.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
 /// On a stream of its own, with memory that lasts for one matrix.
-GeevDriver cusolver_driver(int device, const Problem& problem) {
-  return [device, problem](void* matrix, void* values, void* vectors) {
+GeevDriver cusolver_driver(const Context& context, const Problem& problem) {
+  return [context, problem](void* matrix, void* values, void* vectors) {
+    const int device = context.device();
     const DeviceScope scope(device);
     const Stream stream = make_stream();
     const Lease<Cusolver> cusolver(device);
@@ -24,6 +26,9 @@ GeevDriver cusolver_driver(int device, const Problem& problem) {
     const std::size_t square = problem.n * problem.n * size_of(problem.type);
     const std::size_t list = problem.n * size_of(complex_type(problem.type));
     const AlignedParts<5> parts({square, list, geev.vectors ? square : 0, sizeof(int), sizes.device_bytes});
+    if (parts.bytes() > available_bytes(context)) {
+      refuse_memory(context, parts.bytes(), describe(problem));
+    }
     const Workspace memory(Context::cuda(stream.get(), device), parts.bytes());
     const auto part = [&](int index) { return parts.at<std::byte>(std::span<std::byte>(memory).data(), index); };
 
@@ -39,12 +44,6 @@ GeevDriver cusolver_driver(int device, const Problem& problem) {
   };
 }
 
-void copy_on_device(const Operand& from, const Operand& to, cudaStream_t stream) {
-  const ProductCall call = slice(ProductCall{.a = from, .c = to}, 0, from.batch);
-  with_number(from.type == ElementType::int32 ? ElementType::float32 : from.type,
-              [&]<class S>(S) { check(launch_copy<S>(call, stream), "launching a copy"); });
-}
-
 class EigOnHost final : public Solver {
  public:
   EigOnHost(const Context& context, Problem problem, Route route)
@@ -58,7 +57,7 @@ class EigOnHost final : public Solver {
       chunk_bytes_ = chunk_size_ * member_bytes(problem) + 16 * workspace_alignment;
     }
     on_host_ = make_host_eig(problem, route != Route::lapack, threads,
-                             route == Route::cusolver ? cusolver_driver(device_, problem) : GeevDriver{});
+                             route == Route::cusolver ? cusolver_driver(context, problem) : GeevDriver{});
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return chunk_bytes_; }

@@ -1,127 +1,211 @@
 // Any operation on host data: a GPU route, fed chunk by chunk.
 #include <algorithm>
 
+#include "core/validate.hpp"
 #include "cuda/chunk_layout.hpp"
 #include "cuda/solvers.hpp"
+#include "cuda/tile_mover.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
-/// Chunks of equal size that fit a staging buffer, or else single members.
-Index chunk_size_for(Index batch, Index bytes_of_member) {
-  const Index most = std::max<Index>((staging_bytes - 16 * workspace_alignment) / bytes_of_member, 1);
-  return divide_up(batch, divide_up(batch, most));
-}
+/// What a chunk should weigh, inputs and outputs together: little enough to start the overlap early.
+constexpr Index chunk_bytes = Index{32} << 20;
 
-std::size_t bytes_of(const Operand& x) { return x.batch * x.rows * x.cols * size_of(x.type); }
+/// One for each of upload, computation and download.
+constexpr Index most_slots = 3;
 
-/// Of an operand that is evenly spaced.
-std::byte* start_of(const Operand& x) {
-  return static_cast<std::byte*>(const_cast<void*>(x.data)) + (x.origin + x.first * x.axes[0].stride) * size_of(x.type);
-}
-
-/// Whether the operand can go over the bus as it lies. A triangle cannot come back so: the other must keep its bits.
-bool needs_no_staging(const Operand& x) {
-  return x.is_packed(x.prefers_rows()) && x.evenly_spaced() && (x.batch == 1 || x.axes[0].stride == x.rows * x.cols) &&
-         (!x.written || x.region.side == 0) && is_pinned({start_of(x), bytes_of(x)});
-}
-
-/// `compute(staged, count, workspace, stream)` gets the call on `count` members in the GPU's memory.
-template <class AnyCall, class Compute>
-void stream_through(const Context& context, const AnyCall& call, Index batch, Index chunk_size,
-                    std::size_t workspace_bytes, Compute compute) {
-  const Index size = std::min(chunk_size, batch);
-  AnyCall pageable = call;  // In which the other operands take no room.
-  for_each_operand(pageable, [](Operand& x) { x.rows = needs_no_staging(x) ? 0 : x.rows; });
-  const ChunkLayout on_host(pageable, batch, size);
-  const ChunkLayout on_device(call, batch, size);
-  const auto fill = [&](Chunk chunk) {
-    on_host.stage(pageable, chunk, [&](const Operand& original, const Operand& staged) {
-      if (original.read && original.rows > 0) {
-        copy_on_host(original, staged, context.threads());
+/// A solver for data on the GPU, and the members that it takes at a time.
+template <class AnySolver>
+class Chunked {
+ public:
+  /// `make(size)` gives the solver for chunks of that size. They are equal, and shrink to fit the budget.
+  template <class Make>
+  Chunked(const Context& context, Index batch, Index bytes_of_member, std::string description, Make make)
+      : context_(context), description_(std::move(description)) {
+    const std::size_t budget = context.offload().memory_budget;
+    for (Index most = std::max<Index>(chunk_bytes / bytes_of_member, 1);; most = size_ / 2) {
+      size_ = divide_up(batch, divide_up(batch, most));
+      solver_ = make(size_);
+      const std::size_t slot_bytes = size_ * bytes_of_member + 16 * workspace_alignment;
+      if (budget == 0 || size_ == 1 || slots_for(batch) * slot_bytes + solver_->workspace_bytes() <= budget) {
+        break;
       }
-    });
-  };
-  const auto move = [&](Chunk host, Chunk device, cudaMemcpyKind direction, cudaStream_t stream) {
-    std::vector<Operand> mirrors;
-    on_host.stage(pageable, host,
-                  [&](const Operand& /*original*/, const Operand& staged) { mirrors.push_back(staged); });
-    auto mirror = mirrors.begin();
-    on_device.stage(call, device, [&](const Operand& original, const Operand& staged) {
-      std::byte* const place = start_of(mirror->rows > 0 ? *mirror : original);
-      ++mirror;
-      if (direction == cudaMemcpyHostToDevice && original.read) {
-        check(cudaMemcpyAsync(start_of(staged), place, bytes_of(staged), direction, stream), "uploading");
-      } else if (direction == cudaMemcpyDeviceToHost && original.written) {
-        check(cudaMemcpyAsync(place, start_of(staged), bytes_of(staged), direction, stream), "downloading");
+    }
+  }
+
+  template <class AnyCall>
+  void run(const AnyCall& call, Index batch) const {
+    const Index chunks = divide_up(batch, size_);
+    TileMover mover(context_, chunks > 1 ? TileMover::Mode::overlapping : TileMover::Mode::serial);
+    const ChunkLayout layout(call, batch, std::min(size_, batch), lies_on_gpu);
+    const std::size_t slot_bytes = layout.outputs_end();
+    const Index slots = slots_that_fit(batch, slot_bytes);
+    std::byte* const memory = mover.allocate(slots * slot_bytes + solver_->workspace_bytes(), description_);
+    const auto chunk = [&](Index i) {
+      return Chunk{i * size_, std::min(size_, batch - i * size_), memory + i % slots * slot_bytes};
+    };
+
+    std::array<Mark, most_slots> latest;  // The last step in each slot.
+    for (Index i = 0, uploaded = 0; i < chunks; ++i) {
+      for (; uploaded < std::min(i + slots, chunks); ++uploaded) {
+        Mark& mark = latest.at(uploaded % slots);
+        layout.stage(call, chunk(uploaded), [&](const Operand& original, const Operand& staged) {
+          mark = original.read ? mover.upload(original, staged, {mark}) : mark;
+        });
       }
-    });
-  };
-  const auto run = [&](Chunk chunk, std::byte* workspace, cudaStream_t stream) {
-    compute(on_device.stage(call, chunk), chunk.count, workspace, stream);
-  };
-  const auto drain = [&](Chunk chunk) {
-    on_host.stage(pageable, chunk, [&](const Operand& original, const Operand& staged) {
-      if (original.written && original.rows > 0) {
-        copy_on_host(staged, original, context.threads());
+      Mark& mark = latest.at(i % slots);
+      mark = mover.compute({mark}, [&](cudaStream_t stream) {
+        solver_->run(with_batch(layout.stage(call, chunk(i)), chunk(i).count), memory + slots * slot_bytes, stream);
+      });
+      layout.stage(call, chunk(i), [&](const Operand& original, const Operand& staged) {
+        mark = original.written ? mover.download(staged, original, {mark}) : mark;
+      });
+    }
+    mover.finish();
+  }
+
+ private:
+  static Call with_batch(const Call& call, Index /*count*/) { return call; }
+  static FrameCall with_batch(FrameCall call, Index count) {
+    call.batch = count;
+    return call;
+  }
+
+  [[nodiscard]] Index slots_for(Index batch) const { return std::min(divide_up(batch, size_), most_slots); }
+
+  [[nodiscard]] Index slots_that_fit(Index batch, std::size_t slot_bytes) const {
+    Index slots = slots_for(batch);
+    if (slots > 1 && size_ == 1) {
+      const std::size_t available = available_bytes(context_);
+      while (slots > 1 && slots * slot_bytes + solver_->workspace_bytes() > available) {
+        --slots;
       }
-    });
-  };
-  run_staged(context.device(),
-             {batch, size, on_host.outputs_end(), on_device.outputs_end(), workspace_bytes, fill, move, run, drain});
+    }
+    return slots;
+  }
+
+  Context context_;
+  std::string description_;
+  Index size_ = 1;
+  std::unique_ptr<AnySolver> solver_;
+};
+
+bool has_operand_on_gpu(Call call) {
+  const PresentOperands operands(call);
+  return std::ranges::any_of(operands, [](const Operand* x) { return lies_on_gpu(*x); });
 }
 
 class Offloaded final : public Solver {
  public:
-  Offloaded(const Context& context, Problem problem, Route route)
-      : context_(context), chunk_size_(chunk_size_for(problem.batch, member_bytes(problem))) {
-    problem.batch = chunk_size_;
-    on_device_ = make_solver(context, problem, route);
-  }
+  Offloaded(const Context& context, const Problem& problem, Route route)
+      : chunks_(context, problem.batch, member_bytes(problem), describe(problem), [&](Index size) {
+          Problem chunk = problem;
+          chunk.batch = size;
+          return make_solver(context, chunk, route);
+        }) {}
 
   void run(const Call& call, std::byte* /*workspace*/, cudaStream_t /*stream*/) const override {
-    const Index batch = std::visit([](const auto& specific) { return specific.a.batch; }, call);
-    stream_through(context_, call, batch, chunk_size_, on_device_->workspace_bytes(),
-                   [&](const Call& staged, Index /*count*/, std::byte* workspace, cudaStream_t stream) {
-                     on_device_->run(staged, workspace, stream);
-                   });
+    chunks_.run(call, std::visit([](const auto& specific) { return specific.a.batch; }, call));
+  }
+
+ private:
+  Chunked<Solver> chunks_;
+};
+
+/// A copy between the host and a GPU's operand that can serve as a tile needs no memory of its own.
+class OffloadedCopy final : public Solver {
+ public:
+  OffloadedCopy(const Context& context, const Problem& problem, Route route)
+      : context_(context), otherwise_(context, problem, route) {}
+
+  void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
+    const auto& call = std::get<ProductCall>(any);
+    const bool uploads = lies_on_gpu(call.c);
+    if (uploads == lies_on_gpu(call.a) || !is_tile(uploads ? call.c : call.a)) {
+      otherwise_.run(any, workspace, stream);
+      return;
+    }
+    TileMover mover(context_, TileMover::Mode::serial);
+    uploads ? mover.upload(call.a, call.c) : mover.download(call.a, call.c);
+    mover.finish();
+  }
+
+ private:
+  static bool is_tile(const Operand& x) {
+    const Operand by_rows = x.prefers_rows() ? x : x.transposed();
+    return is_dense(by_rows) || (x.batch == 1 && has_copyable_rows(by_rows));
+  }
+
+  Context context_;
+  Offloaded otherwise_;
+};
+
+/// The routes of `eig` that iterate on the host take host data where it lies.
+class OffloadedHostEig final : public Solver {
+ public:
+  OffloadedHostEig(const Context& context, const Problem& problem, Route route)
+      : context_(context), problem_(problem), route_(route), on_host_(make_eig_on_host(context, problem, route)) {}
+
+  void run(const Call& call, std::byte* workspace, cudaStream_t stream) const override {
+    if (has_operand_on_gpu(call)) {
+      Chunked<Solver>(context_, problem_.batch, member_bytes(problem_), describe(problem_), [&](Index size) {
+        return make_eig_on_host(Context::cuda(nullptr, context_.device()),
+                                {problem_.operation, problem_.type, size, problem_.n}, route_);
+      }).run(call, std::get<EigCall>(call).a.batch);
+      return;
+    }
+    TileMover clock(context_);
+    clock.compute({}, [&](cudaStream_t /*own*/) { on_host_->run(call, workspace, stream); });
+    clock.finish();
   }
 
  private:
   Context context_;
-  Index chunk_size_;
-  std::unique_ptr<Solver> on_device_;
+  Problem problem_;
+  Route route_;
+  std::unique_ptr<Solver> on_host_;
 };
+
+bool is_better_in_tiles(const Context& context, const Problem& product) {
+  const std::size_t budget = context.offload().memory_budget;
+  return member_bytes(product) > chunk_bytes ||
+         (budget > 0 && member_bytes(product) + 3 * workspace_alignment > budget);
+}
+
+Index stack_bytes(const FrameShape& shape) {
+  const Index pixel_bytes = size_of(shape.type) + size_of(projection_type(shape.type));
+  const Index moment_bytes = (shape.depth + 3) * size_of(moment_type(shape.type));
+  return shape.depth * (shape.height * shape.width * pixel_bytes + moment_bytes);
+}
 
 class OffloadedFrames final : public FrameSolver {
  public:
-  OffloadedFrames(const Context& context, FrameShape shape, bool decompose) : context_(context) {
-    const Index pixel_bytes = size_of(shape.type) + size_of(projection_type(shape.type));
-    const Index moment_bytes = (shape.depth + 2) * size_of(moment_type(shape.type));
-    shape.batch = chunk_size_ =
-        chunk_size_for(shape.batch, shape.depth * (shape.height * shape.width * pixel_bytes + moment_bytes));
-    on_device_ = make_frame_solver(Context::cuda(nullptr, context.device()), shape, decompose);
-  }
+  OffloadedFrames(const Context& context, FrameShape shape, bool decompose)
+      : chunks_(context, shape.batch, stack_bytes(shape), "a stack of frames", [&](Index size) {
+          shape.batch = size;
+          return make_frame_solver(Context::cuda(nullptr, context.device()), shape, decompose);
+        }) {}
 
   void run(const FrameCall& call, std::byte* /*workspace*/, cudaStream_t /*stream*/) const override {
-    stream_through(context_, call, call.batch, chunk_size_, on_device_->workspace_bytes(),
-                   [&](FrameCall staged, Index count, std::byte* workspace, cudaStream_t stream) {
-                     staged.batch = count;
-                     on_device_->run(staged, workspace, stream);
-                   });
+    chunks_.run(call, call.batch);
   }
 
  private:
-  Context context_;
-  Index chunk_size_;
-  std::unique_ptr<FrameSolver> on_device_;
+  Chunked<FrameSolver> chunks_;
 };
 
 }  // namespace
 
 std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route) {
   if (runs_on_host(problem, route)) {
-    return make_eig_on_host(context, problem, route);
+    return std::make_unique<OffloadedHostEig>(context, problem, route);
+  }
+  if (problem.operation == Operation::matmul && is_better_in_tiles(context, problem)) {
+    return make_streamed_product(context, problem, route);
+  }
+  if (problem.operation == Operation::copy) {
+    return std::make_unique<OffloadedCopy>(context, problem, route);
   }
   return std::make_unique<Offloaded>(context, problem, route);
 }

@@ -1,5 +1,6 @@
 #include "cuda/runtime.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -42,10 +43,14 @@ cudaMemPool_t memory_pool() {
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = device;
-    std::uint64_t kept_bytes = std::uint64_t{5} << 28;  // A full cuSOLVER chunk, and a little more.
     // The first use may come while a graph is being captured, which would otherwise forbid this.
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&mode);
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&unused, &total);
+    // Mapping memory anew takes longer than filling it. The least is a full cuSOLVER chunk, and a little more.
+    std::uint64_t kept_bytes = std::max<std::uint64_t>(total / 16, std::uint64_t{5} << 28);
     cudaError_t result = cudaMemPoolCreate(&pool, &properties);
     if (result == cudaSuccess) {
       result = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
@@ -142,15 +147,27 @@ std::byte* allocate_async(std::size_t bytes, cudaStream_t stream) {
   return static_cast<std::byte*>(memory);
 }
 
+std::size_t free_bytes() {
+  constexpr std::size_t margin = std::size_t{256} << 20;
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  std::uint64_t pooled = 0;
+  std::uint64_t lent = 0;
+  check(cudaMemGetInfo(&unused, &total), "asking for the free GPU memory");
+  check(cudaMemPoolGetAttribute(memory_pool(), cudaMemPoolAttrReservedMemCurrent, &pooled), "asking about the pool");
+  check(cudaMemPoolGetAttribute(memory_pool(), cudaMemPoolAttrUsedMemCurrent, &lent), "asking about the pool");
+  return unused - std::min(unused / 2, margin) + pooled - std::min(lent, pooled);
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   return Stream(stream);
 }
 
-Event make_event() {
+Event make_event(bool timed) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming), "creating an event");
   return Event(event);
 }
 

@@ -46,6 +46,9 @@ bool is_pinned(std::span<const std::byte> memory);
 /// Allocates on the current device in stream order, from a pool that keeps some memory between calls.
 std::byte* allocate_async(std::size_t bytes, cudaStream_t stream);
 
+/// What `allocate_async` can still give on the current device, less a margin for the vendors' libraries.
+std::size_t free_bytes();
+
 template <auto Destroy>
 struct Destroyer {
   template <class T>
@@ -62,6 +65,6 @@ using Event = Owned<CUevent_st, cudaEventDestroy>;
 
 /// A stream that does not wait for the default one.
 Stream make_stream();
-Event make_event();
+Event make_event(bool timed = false);
 
 }  // namespace shoal::detail::cuda

@@ -16,6 +16,9 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
 /// For data on the host.
 std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& problem, Route route);
 
+/// For a matmul on the host whose members are too large to go whole.
+std::unique_ptr<Solver> make_streamed_product(const Context& context, const Problem& problem, Route route);
+
 std::unique_ptr<FrameSolver> make_offloaded(const Context& context, const FrameShape& shape, bool decompose);
 
 std::unique_ptr<FrameKernels> make_frame_kernels(int device, const FrameShape& shape);

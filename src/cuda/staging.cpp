@@ -1,131 +1,39 @@
 #include "cuda/staging.hpp"
 
-#include <algorithm>
-#include <array>
+#include <deque>
 
-#include "cuda/lease.hpp"
+#include "core/blocks.hpp"
+#include "core/host_copy.hpp"
+#include "cuda/kernels.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
-constexpr Index slot_count = 3;
+/// Enough to share among threads, and little enough that the bus starts early.
+constexpr Index piece_bytes = Index{8} << 20;
 
-Owned<void, cudaFree> allocate_on_device(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocating " + std::to_string(bytes) + " bytes of GPU memory");
-  return Owned<void, cudaFree>(memory);
+/// Pinning is slow, so a program with only small calls gets small buffers.
+constexpr std::size_t small_buffer_bytes = std::size_t{1} << 20;
+
+std::size_t line_bytes(const Operand& x) { return x.cols * size_of(x.type); }
+std::size_t pitch_bytes(const Operand& x) { return x.rows > 1 ? x.row_stride * size_of(x.type) : line_bytes(x); }
+
+/// Whether the piece can go over the bus as it lies.
+bool needs_no_buffer(const Operand& x) {
+  if (is_dense(x)) {
+    return is_pinned({start_of(x), bytes_of(x)});
+  }
+  return x.batch == 1 && has_copyable_rows(x) &&
+         is_pinned({start_of(x), (x.rows - 1) * pitch_bytes(x) + line_bytes(x)});
 }
 
-template <auto Allocate>
-class Buffer {
- public:
-  /// Sizes are rounded up, so that it seldom has to grow.
-  void reserve(std::size_t bytes) {
-    constexpr std::size_t small = staging_bytes / 32;
-    if (bytes > capacity_) {
-      release();
-      const std::size_t rounded = std::max(bytes, bytes > small ? staging_bytes : small);
-      memory_ = Allocate(rounded);
-      capacity_ = rounded;
-    }
-  }
-
-  /// Lets go of memory that was grown for large matrices.
-  void trim() noexcept {
-    if (capacity_ > staging_bytes) {
-      release();
-    }
-  }
-
-  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
-
- private:
-  void release() noexcept {
-    capacity_ = 0;
-    memory_.reset();
-  }
-
-  decltype(Allocate(0)) memory_;
-  std::size_t capacity_ = 0;
-};
-
-/// One chunk in flight. All its work is on one stream; the slots' streams overlap.
-struct Slot {
-  void finish() noexcept {
-    cudaStreamSynchronize(stream.get());
-    host.trim();
-    device.trim();
-  }
-
-  Stream stream = make_stream();
-  Buffer<allocate_pinned> host;
-  Buffer<allocate_on_device> device;
-};
-
-struct Ring {
-  std::array<Slot, slot_count> slots;
-  Event computed = make_event();  ///< The chunks share one workspace, and so compute in turn.
-};
-
-/// One job's use of a ring. However it ends, the ring goes back idle.
-class Pipeline {
- public:
-  Pipeline(int device, const StagedJob& job) : ring_(device), job_(job) {}
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-
-  ~Pipeline() {
-    std::ranges::for_each(ring_->slots, &Slot::finish);
-    if (workspace_ != nullptr) {
-      cudaFreeAsync(workspace_, slot(0).stream.get());
-    }
-  }
-
-  void run() {
-    // Allocate everything first: running out of memory then leaves the outputs untouched.
-    const Index chunks = divide_up(job_.batch, job_.chunk_size);
-    for (Index i = 0; i < std::min(chunks, slot_count); ++i) {
-      slot(i).host.reserve(job_.host_bytes);
-      slot(i).device.reserve(job_.device_bytes);
-    }
-    if (job_.workspace_bytes > 0) {
-      workspace_ = allocate_async(job_.workspace_bytes, slot(0).stream.get());
-    }
-    for (Index i = 0; i < chunks + slot_count - 1; ++i) {
-      if (i < chunks) {
-        submit(i);
-      }
-      if (const Index oldest = i - (slot_count - 1); oldest >= 0) {
-        check(cudaStreamSynchronize(slot(oldest).stream.get()), "streaming data through the GPU");
-        job_.drain(chunk(oldest, slot(oldest).host.data()));
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] Slot& slot(Index i) const noexcept { return ring_->slots[i % slot_count]; }
-
-  [[nodiscard]] Chunk chunk(Index i, std::byte* memory) const {
-    const Index begin = i * job_.chunk_size;
-    return {begin, std::min(job_.chunk_size, job_.batch - begin), memory};
-  }
-
-  void submit(Index i) const {
-    const Chunk host = chunk(i, slot(i).host.data());
-    const Chunk device = chunk(i, slot(i).device.data());
-    cudaStream_t stream = slot(i).stream.get();
-    job_.fill(host);
-    job_.move(host, device, cudaMemcpyHostToDevice, stream);
-    check(cudaStreamWaitEvent(stream, ring_->computed.get()), "ordering chunks");
-    job_.compute(device, workspace_, stream);
-    check(cudaEventRecord(ring_->computed.get(), stream), "ordering chunks");
-    job_.move(host, device, cudaMemcpyDeviceToHost, stream);
-  }
-
-  Lease<Ring> ring_;
-  const StagedJob& job_;
-  std::byte* workspace_ = nullptr;
-};
+void enqueue_copy(const Operand& from, const Operand& to, cudaMemcpyKind direction, cudaStream_t stream) {
+  check(is_dense(from) && is_dense(to)
+            ? cudaMemcpyAsync(start_of(to), start_of(from), bytes_of(to), direction, stream)
+            : cudaMemcpy2DAsync(start_of(to), pitch_bytes(to), start_of(from), pitch_bytes(from), line_bytes(to),
+                                to.rows, direction, stream),
+        direction == cudaMemcpyHostToDevice ? "uploading" : "downloading");
+}
 
 }  // namespace
 
@@ -135,9 +43,64 @@ Owned<void, cudaFreeHost> allocate_pinned(std::size_t bytes) {
   return Owned<void, cudaFreeHost>(memory);
 }
 
-void run_staged(int device, const StagedJob& job) {
-  const DeviceScope scope(device);
-  Pipeline(device, job).run();
+void copy_on_device(const Operand& from, const Operand& to, cudaStream_t stream) {
+  const ProductCall call = slice(ProductCall{.a = from, .c = to}, 0, from.batch);
+  with_number(from.type == ElementType::int32 ? ElementType::float32 : from.type,
+              [&]<class S>(S) { check(launch_copy<S>(call, stream), "launching a copy"); });
+}
+
+std::pair<Operand, cudaEvent_t> StagingRing::take_buffer(const Operand& piece) {
+  Buffer& buffer = buffers_.at(taken_++ % buffers_.size());
+  check(cudaEventSynchronize(buffer.copied.get()), "waiting for a staging buffer");
+  if (bytes_of(piece) > buffer.bytes) {
+    const std::size_t bytes = bytes_of(piece) > small_buffer_bytes ? piece_bytes : small_buffer_bytes;
+    buffer.memory = allocate_pinned(bytes);
+    buffer.bytes = bytes;
+  }
+  Operand staged = dense_operand(buffer.memory.get(), piece.type, piece.batch, piece.rows, piece.cols);
+  staged.region = piece.region;
+  return {staged, buffer.copied.get()};
+}
+
+void StagingRing::upload(const Operand& host, const Operand& tile, int threads) {
+  for_each_piece(host, tile, piece_bytes, [&](const Operand& from, const Operand& to) {
+    if (needs_no_buffer(from)) {
+      enqueue_copy(from, to, cudaMemcpyHostToDevice, stream());
+      return;
+    }
+    const auto [staged, copied] = take_buffer(from);
+    copy_on_host(from, staged, threads);
+    enqueue_copy(staged, to, cudaMemcpyHostToDevice, stream());
+    check(cudaEventRecord(copied, stream()), "uploading");
+  });
+}
+
+void StagingRing::download(const Operand& tile, const Operand& host, int threads) {
+  struct Arriving {
+    Operand staged;
+    Operand target;
+    cudaEvent_t copied;
+  };
+  std::deque<Arriving> arriving;
+  const auto drain_down_to = [&](std::size_t count) {
+    for (; arriving.size() > count; arriving.pop_front()) {
+      check(cudaEventSynchronize(arriving.front().copied), "downloading");
+      copy_on_host(arriving.front().staged, as_output(arriving.front().target), threads);
+    }
+  };
+  for_each_piece(host, tile, piece_bytes, [&](const Operand& to, const Operand& from) {
+    if (to.region.side == 0 && needs_no_buffer(to)) {
+      enqueue_copy(from, to, cudaMemcpyDeviceToHost, stream());
+      return;
+    }
+    drain_down_to(buffers_.size() - 1);
+    const auto [staged, copied] = take_buffer(to);
+    enqueue_copy(from, staged, cudaMemcpyDeviceToHost, stream());
+    check(cudaEventRecord(copied, stream()), "downloading");
+    arriving.push_back({staged, to, copied});
+  });
+  drain_down_to(0);
+  check(cudaStreamSynchronize(stream()), "downloading");
 }
 
 }  // namespace shoal::detail::cuda

@@ -18,10 +18,12 @@ An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmu
 cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
 -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
+host-gemm-N and host-sygvd-N offload one float64 problem from pageable memory.
 )";
 
-constexpr std::array<std::string_view, 11> task_names{"eigh",  "solve",   "inv", "chol", "matmul", "fields",
-                                                      "geigh", "eigvals", "eig", "one",  "pca"};
+constexpr auto task_names =
+    std::to_array<std::string_view>({"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig",
+                                     "one", "pca", "host-gemm", "host-sygvd"});
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -78,6 +80,9 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
     {true, Task::pca, 32, 1.7, 4, "pca-one"},
     {true, Task::pca, 256, 1, 4},
+    {true, Task::host_gemm, 4096, 3, 6},
+    {true, Task::host_gemm, 8192, 3, 6},
+    {true, Task::host_sygvd, 8192, 0.9, 2},
     {false, Task::eigh, 3, 10, 20},
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
@@ -107,6 +112,9 @@ struct Options {
 Index default_batch(const Target& row) {
   if (row.task == Task::one || row.task == Task::pca) {
     return row.stacks;
+  }
+  if (row.task == Task::host_gemm || row.task == Task::host_sygvd) {
+    return 1;
   }
   if (!row.gpu) {
     return std::max<Index>((Index{1} << 18) / (row.n * row.n) / 64, 1) * 64;
@@ -178,6 +186,9 @@ Row measure(const Work& work, int threads) {
   if (work.gpu) {
     Context::cuda();  // Says why, if there is no GPU.
 #if SHOAL_HAS_CUDA
+    if (work.is_offloaded()) {
+      return run_offloaded(work);
+    }
     return work.task == Task::pca ? run_pca_on_gpu(work) : run_on_gpu(work);
 #endif
   }
@@ -200,7 +211,8 @@ int run(const std::vector<std::string>& arguments) {
     for (const ElementType type : {float32, float64, complex64, complex128, uint8}) {
       const bool standard =
           row.task == Task::pca ? type == row.pixels : type == float64 || (row.gpu && hermitian && type == float32);
-      if (standard || (options.all_types && row.task != Task::pca && type != uint8)) {
+      const bool has_one_type = row.task == Task::pca || row.task == Task::host_gemm || row.task == Task::host_sygvd;
+      if (standard || (options.all_types && !has_one_type && type != uint8)) {
         const Target aim = standard && options.batch == 0 && options.matrices.empty() ? row : Target{};
         print_row(rows.emplace_back(measure(
             {row.id(), row.gpu, row.task, type, row.n, batch, aim.bar, aim.goal, options.route, options.matrices},

@@ -13,7 +13,7 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca };
+enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, host_gemm, host_sygvd };
 
 struct Work {
   std::string id;
@@ -28,6 +28,7 @@ struct Work {
   std::string matrices;  ///< A file that takes the place of the random A, or empty.
 
   [[nodiscard]] bool is_nonsymmetric() const { return task == Task::eigvals || task == Task::eig; }
+  [[nodiscard]] bool is_offloaded() const { return task == Task::host_gemm || task == Task::host_sygvd; }
 };
 
 struct Timing {
@@ -60,6 +61,7 @@ Row run_on_cpu(const Work& work, int threads);
 Row run_on_gpu(const Work& work);
 Row run_pca_on_cpu(const Work& work, int threads);
 Row run_pca_on_gpu(const Work& work);
+Row run_offloaded(const Work& work);
 
 /// Stacks of n frames from the camera of Doppler holography, and a band of the weakest components.
 struct PcaWork {

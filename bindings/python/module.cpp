@@ -124,6 +124,10 @@ Context cuda_context(std::uintptr_t stream, int device) {
   return Context::cuda(std::bit_cast<CUstream_st*>(stream), device);
 }
 
+Context offload_context(int device, std::size_t memory_budget, OffloadTimes* times) {
+  return Context::cuda_offload(device, 0, {memory_budget, times});
+}
+
 PyObject* exception_for(ErrorCode code) {
   switch (code) {
     case ErrorCode::invalid_argument:
@@ -170,10 +174,22 @@ void define(nb::module_& module) {
            "item_shape"_a, "batch_shape"_a);
   nb::class_<Launcher>(module, "Launch").def(nb::init<Context, std::string>());
 
+  nb::class_<OffloadTimes>(module, "OffloadTimes", "The seconds that the calls in a `shoal.offload` block have taken.")
+      .def(nb::init<>())
+      .def_ro("upload", &OffloadTimes::upload)
+      .def_ro("compute", &OffloadTimes::compute)
+      .def_ro("download", &OffloadTimes::download)
+      .def_ro("total", &OffloadTimes::total)
+      .def("__repr__", [](const OffloadTimes& times) {
+        return nb::str("OffloadTimes(upload={:.3g}, compute={:.3g}, download={:.3g}, total={:.3g})")
+            .format(times.upload, times.compute, times.download, times.total);
+      });
+
   nb::class_<Context>(module, "Context")
       .def_static("cpu", [] { return Context::cpu(); })
       .def_static("cuda", cuda_context)
-      .def_static("cuda_offload", [](int device) { return Context::cuda_offload(device); })
+      .def_static("cuda_offload", offload_context, "device"_a, "memory_budget"_a, "times"_a.none(),
+                  nb::keep_alive<0, 3>())
       .def("synchronize", &Context::synchronize, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<GpuInfo>(module, "GpuInfo")

@@ -1,11 +1,12 @@
 """Dense linear algebra on many small matrices, for NumPy, PyTorch, CuPy and JAX arrays on CPUs and NVIDIA GPUs."""
 
 from shoal._cholesky import cho_solve, cholesky
-from shoal._core import system_info
+from shoal._core import OffloadTimes, system_info
 from shoal._core import version as _version
 from shoal._eig import EigResult, SplitEigenvalues, eig, eigvals, eigvals_split, spectral_abscissa
 from shoal._eigh import EighResult, eigh, eigvalsh
 from shoal._matmul import copy, matmul
+from shoal._offload import offload
 from shoal._pca import PcaPlan, PcaResult, pca, pca_filter
 from shoal._routes import route_for
 from shoal._solve import LUFactors, SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve, solve_triangular
@@ -19,6 +20,7 @@ __all__ = [
     "GramAccumulator",
     "LUFactors",
     "LinAlgError",
+    "OffloadTimes",
     "PcaPlan",
     "PcaResult",
     "SlogdetResult",
@@ -38,6 +40,7 @@ __all__ = [
     "lu_factor",
     "lu_solve",
     "matmul",
+    "offload",
     "pca",
     "pca_filter",
     "project_frames",

@@ -9,7 +9,8 @@ import numpy as np
 
 from shoal import _core
 from shoal._arguments import Argument, Shape, field_rank
-from shoal._frameworks import Array, is_array
+from shoal._frameworks import Array, Framework, is_array
+from shoal._offload import offload_context
 from shoal._status import failure
 
 REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
@@ -36,11 +37,20 @@ def parse_device(device: object) -> int | None:
 def host_context(device: object) -> _core.Context:
     """The context that computes on host data."""
     gpu = None if device is None else parse_device(device)
-    return _core.Context.cpu() if gpu is None else _core.Context.cuda_offload(gpu)
+    return _core.Context.cpu() if gpu is None else offload_context(gpu)
 
 
 def _place(gpu: int | None) -> str:
     return "cpu" if gpu is None else f"cuda:{gpu}"
+
+
+def _gpu_of(argument: Argument) -> int | None:
+    return argument.framework.gpu(argument.arrays[0])
+
+
+def _require_mutable(name: str, framework: Framework) -> None:
+    if not framework.mutable:
+        raise TypeError(f"{name} is to be written, but {framework.name} arrays cannot be written")
 
 
 def output_parts(out: Sequence[Any] | None, *names: str) -> Sequence[Any]:
@@ -78,6 +88,9 @@ def _common_batch(arguments: Sequence[Argument]) -> Shape:
 class Call:
     """One call. Its first input settles the framework and the device, and all of them the type and the batch.
 
+    If `device` names a GPU, arguments on it may stand beside arguments on the host. The call is then offloaded, and the
+    first input on the host leads.
+
     `weak` numbers can make the type complex, but never more precise. `integers` become int32. `type_name` overrules
     the type that the inputs would settle.
     """
@@ -93,10 +106,14 @@ class Call:
         integers: Sequence[Argument] = (),
         type_name: str | None = None,
     ) -> None:
-        self._leading = leading = inputs[0]
+        self._may_offload = device is not None and parse_device(device) is not None
+        on_host = (argument for argument in inputs if self._may_offload and _gpu_of(argument) is None)
+        self._leading = leading = next(on_host, inputs[0])
+        self._route = route or ""
         self._new: list[Argument] = []
         self._framework = framework = leading.framework
-        self._gpu = gpu = framework.gpu(leading.arrays[0])
+        self._gpu = gpu = _gpu_of(leading)
+        self._offloaded = self._may_offload and gpu is None
         if gpu is None:
             self.context = host_context(device)
         elif device is None or parse_device(device) in (-1, gpu):
@@ -105,7 +122,7 @@ class Call:
             raise ValueError(
                 f"device is {device!r}, but {leading.name} is on {_place(gpu)}; move it first, or leave device out"
             )
-        self.launch = _core.Launch(self.context, route or "")
+        self.launch = _core.Launch(self.context, self._route)
 
         numbers = [*inputs, *(number for number in weak if isinstance(number, Argument))]
         self._batch_shape = _common_batch([*numbers, *integers])
@@ -131,6 +148,12 @@ class Call:
         argument.convert(type_name)
 
     def _check_place(self, argument: Argument) -> None:
+        if self._may_offload and (_gpu_of(argument) is None) != (self._gpu is None):
+            if self._gpu is not None:
+                self._offloaded = True
+                self.context = offload_context(self._gpu)
+                self.launch = _core.Launch(self.context, self._route)
+            return
         like = f"like {self._leading.name}"
         if argument.framework.name != self._framework.name:
             raise TypeError(
@@ -154,8 +177,7 @@ class Call:
                 name, item_shape, type_name, self._leading.is_field if as_field is None else as_field
             )
         framework = self._framework
-        if not framework.mutable:
-            raise TypeError(f"{name} is to be written, but {framework.name} arrays cannot be written")
+        _require_mutable(name, framework)
         rank = field_rank(given)
         if rank == 0 and not is_array(given):
             raise TypeError(
@@ -163,13 +185,14 @@ class Call:
             )
         output = Argument(name, given, rank or len(item_shape), is_field=rank > 0, written=True)
         self._check_place(output)
+        _require_mutable(name, output.framework)
         if other_types := output.type_names() - {type_name}:
             raise TypeError(f"{name} has type {other_types.pop()}, expected {type_name}")
         if (output.batch_shape, output.item_shape) != (self._batch_shape, item_shape):
             raise ValueError(f"{name} has shape {output.shape}, expected {self._batch_shape + item_shape}")
         for array in output.arrays:
-            framework.check_output(name, array)
-            framework.mark_written(array)
+            output.framework.check_output(name, array)
+            output.framework.mark_written(array)
         return output
 
     def _new_output(self, name: str, item_shape: Shape, type_name: str, as_field: bool) -> Argument:
@@ -189,7 +212,10 @@ class Call:
 
     def view(self, argument: Argument) -> _core.View:
         """What the extension takes."""
-        return argument.view(self._batch_shape)
+        view = argument.view(self._batch_shape)
+        if self._offloaded and (gpu := _gpu_of(argument)) is not None:
+            _core.Context.cuda(argument.framework.stream(gpu), gpu).synchronize()  # Offload has streams of its own.
+        return view
 
     def status_view(self) -> _core.View:
         """The same, for the statuses."""

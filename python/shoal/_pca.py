@@ -117,6 +117,7 @@ class PcaPlan:
         self.band = (begin, end)
         self.center = center
         shape = _core.FrameShape(_core.ElementType[call.pixel_type], math.prod(frames.batch_shape), *frames.item_shape)
+        self._context = call.context  # It keeps alive the times that the plan adds to.
         self._plan = _core.PcaPlan(call.context, shape)
         self._workspace = frames.framework.empty((self._plan.workspace_bytes,), "uint8", frames.arrays[0])
         self._export = frames.framework.export

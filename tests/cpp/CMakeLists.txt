@@ -7,13 +7,13 @@ add_executable(shoal-tests
   support/emulated_gpu.cpp  # First, as it takes longest.
   concurrency_test.cpp eig_accuracy_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp
   layout_test.cpp linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp pca_test.cpp pencil_accuracy_test.cpp
-  routing_test.cpp view_test.cpp
+  routing_test.cpp tiling_test.cpp view_test.cpp
   support/emulated_team.cpp support/targets.cpp ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)
 target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
 if(SHOAL_CUDA)
-  target_sources(shoal-tests PRIVATE cuda_test.cpp pca_cuda_test.cpp)
+  target_sources(shoal-tests PRIVATE cuda_test.cpp offload_test.cpp pca_cuda_test.cpp)
 endif()
 
 add_executable(shoal-c-test c_api_test.c)

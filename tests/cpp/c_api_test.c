@@ -246,7 +246,37 @@ static void test_pca(const shoal_context* context) {
   shoal_accumulator_destroy(sums);
 }
 
+static void test_own_memory(const shoal_context* context) {
+  double data[] = {1, 2, 3, 4};
+  void* memory = data;
+  EXPECT(shoal_allocate(context, 0, &memory) == SHOAL_SUCCESS && memory == NULL);
+  EXPECT(shoal_free(context, NULL) == SHOAL_SUCCESS);
+  EXPECT(fails(shoal_allocate(context, 8, NULL), SHOAL_ERROR_INVALID_ARGUMENT, "memory is NULL"));
+  EXPECT(shoal_allocate(context, sizeof(data), &memory) == SHOAL_SUCCESS);
+  const shoal_view given = shoal_row_major(data, SHOAL_FLOAT64, 1, 2, 2);
+  const shoal_view kept = shoal_column_major(memory, SHOAL_FLOAT64, 1, 2, 2);
+  EXPECT(shoal_copy(context, &given, &kept) == SHOAL_SUCCESS);
+  EXPECT(shoal_matmul(context, &kept, &kept, &given, NULL) == SHOAL_SUCCESS && data[1] == 10 && data[2] == 15);
+  EXPECT(shoal_copy(context, &kept, &given) == SHOAL_SUCCESS && data[1] == 2 && data[2] == 3);
+  EXPECT(shoal_free(context, memory) == SHOAL_SUCCESS);
+}
+
+static void test_offload_options(void) {
+  static double data[40 * 40] = {2};
+  const shoal_view small = shoal_row_major(data, SHOAL_FLOAT64, 1, 1, 1);
+  const shoal_view large = shoal_row_major(data, SHOAL_FLOAT64, 1, 40, 40);
+  shoal_offload_times times = {0};
+  const shoal_offload_options options = {.memory_budget = 4096, .times = &times};
+  shoal_context* context = NULL;
+  EXPECT(shoal_context_cuda_offload(-1, 0, &options, &context) == SHOAL_SUCCESS);
+  EXPECT(fails(shoal_inv(context, &large, &large, NULL), SHOAL_ERROR_OUT_OF_MEMORY, "but 4096 are available"));
+  EXPECT(shoal_inv(context, &small, &small, NULL) == SHOAL_SUCCESS && data[0] == 0.5);
+  EXPECT(times.upload > 0 && times.download > 0 && 0 < times.compute && times.compute < times.total);
+  shoal_context_destroy(context);
+}
+
 static void test_operations(const shoal_context* context) {
+  test_own_memory(context);
   test_eigh(context);
   test_generalized(context);
   test_eig(context);
@@ -267,6 +297,7 @@ int main(void) {
   if (shoal_context_cuda_offload(-1, 0, NULL, &context) == SHOAL_SUCCESS) {
     test_operations(context);
     shoal_context_destroy(context);
+    test_offload_options();
   } else {
     printf("skipped the GPU part: %s\n", shoal_last_error());
     EXPECT(getenv("SHOAL_REQUIRE_GPU") == NULL);

@@ -146,7 +146,7 @@ SHOAL_SUITE(Offload, route_targets([](const Target& target) {
             }));
 
 TEST_P(Offload, GoesRoundTheRingOfBuffers) {
-  // On the route for the largest sizes a single matrix outgrows a buffer; the others fill five buffers.
+  // On the route for the largest sizes a single matrix outgrows a chunk; the others fill five chunks.
   const bool huge = GetParam().route == "cusolver";
   const Index n = huge ? (GetParam().work == Work::eigh ? 1500 : 2100) : GetParam().sizes.back();
   const auto kind =
@@ -218,10 +218,8 @@ TEST_P(CudaMemory, MemoryOnTheWrongSideIsNamed) {
   const auto a = random_hermitian<float>(2, 3);
   const EighRun<float> on_gpu(context(), a, {});
   const EighRun<float> on_cpu(Context::cpu(), a, {});
-  const EighRun<float> offloaded(Context::cuda_offload(), a, {});
   EXPECT_TRUE(refuses([&] { on_gpu.start(on_cpu.a.view()); }, "a is in host memory, expected that of GPU 0"));
   EXPECT_TRUE(refuses([&] { on_cpu.start(on_gpu.a.view()); }, "a is in the memory of GPU 0, expected host memory"));
-  EXPECT_TRUE(refuses([&] { offloaded.start(on_gpu.a.view()); }, "a is in the memory of GPU 0"));
   EXPECT_TRUE(refuses([&] { eigvalsh(context(), on_gpu.a.view(), on_cpu.values.view(), {}); }, "values is in host"));
   const Placed on_host(Context::cpu(), a, Arrangement::field);
   const Placed table_on_host(Context::cpu(), a, Arrangement::pointers);

@@ -13,7 +13,7 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, host_gemm, host_sygvd };
+enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, lauum, host_gemm, host_sygvd };
 
 struct Work {
   std::string id;

@@ -5,6 +5,7 @@ from shoal._core import OffloadTimes, system_info
 from shoal._core import version as _version
 from shoal._eig import EigResult, SplitEigenvalues, eig, eigvals, eigvals_split, spectral_abscissa
 from shoal._eigh import EighResult, eigh, eigvalsh
+from shoal._lauum import cho_inverse, lauum
 from shoal._matmul import copy, matmul
 from shoal._offload import offload
 from shoal._pca import PcaPlan, PcaResult, pca, pca_filter
@@ -26,6 +27,7 @@ __all__ = [
     "SlogdetResult",
     "SplitEigenvalues",
     "Status",
+    "cho_inverse",
     "cho_solve",
     "cholesky",
     "copy",
@@ -37,6 +39,7 @@ __all__ = [
     "eigvalsh",
     "filter_frames",
     "inv",
+    "lauum",
     "lu_factor",
     "lu_solve",
     "matmul",

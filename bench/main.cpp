@@ -19,10 +19,12 @@ An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmu
 GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
 -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
+host-gemm-N and host-sygvd-N offload one float64 problem from pageable memory.
 )";
 
-constexpr std::array<std::string_view, 12> task_names{"eigh",  "solve",   "inv", "chol", "matmul", "fields",
-                                                      "geigh", "eigvals", "eig", "one",  "pca",    "lauum"};
+constexpr auto task_names =
+    std::to_array<std::string_view>({"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig",
+                                     "one", "pca", "lauum", "host-gemm", "host-sygvd"});
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -86,6 +88,9 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
     {true, Task::pca, 32, 1.7, 4, "pca-one", ElementType::float32},
     {true, Task::pca, 256, 1, 4, {}, ElementType::float32},
+    {true, Task::host_gemm, 4096, 3, 6, {}, ElementType::float64},
+    {true, Task::host_gemm, 8192, 3, 6, {}, ElementType::float64},
+    {true, Task::host_sygvd, 8192, 0.9, 2, {}, ElementType::float64},
     {false, Task::eigh, 3, 10, 20},
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
@@ -115,6 +120,9 @@ struct Options {
 Index default_batch(const Target& row) {
   if (row.task == Task::one || row.task == Task::pca || (row.task == Task::lauum && row.n > 512)) {
     return row.stacks;
+  }
+  if (row.task == Task::host_gemm || row.task == Task::host_sygvd) {
+    return 1;
   }
   if (!row.gpu) {
     return std::max<Index>((Index{1} << 18) / (row.n * row.n) / 64, 1) * 64;
@@ -186,6 +194,9 @@ Row measure(const Work& work, int threads) {
   if (work.gpu) {
     Context::cuda();  // Says why, if there is no GPU.
 #if SHOAL_HAS_CUDA
+    if (work.is_offloaded()) {
+      return run_offloaded(work);
+    }
     return work.task == Task::pca ? run_pca_on_gpu(work) : run_on_gpu(work);
 #endif
   }

@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include <chrono>
+
 namespace shoal::bench {
 
 using test::check;
@@ -40,6 +42,21 @@ double gpu_nanoseconds(Index batch, const std::function<void()>& prepare, const 
     samples.push_back(milliseconds * 1e6 / static_cast<double>(batch));
   }
   std::ranges::for_each(events, cudaEventDestroy);
+  return median({samples.begin() + warm_up, samples.end()});
+}
+
+double wall_nanoseconds(const std::function<void()>& prepare, const std::function<void()>& run) {
+  constexpr int warm_up = 1;
+  constexpr int repeats = 7;
+  std::vector<double> samples;
+  for (int i = 0; i < warm_up + repeats; ++i) {
+    prepare();
+    check(cudaDeviceSynchronize());
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    check(cudaDeviceSynchronize());
+    samples.push_back(std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
+  }
   return median({samples.begin() + warm_up, samples.end()});
 }
 

@@ -13,6 +13,9 @@ namespace shoal::bench {
 /// The median time of `run` for each member, by events on the default stream. `prepare` comes before each run.
 double gpu_nanoseconds(Index batch, const std::function<void()>& prepare, const std::function<void()>& run);
 
+/// The median time of `run` by the host's clock, until the GPU is idle.
+double wall_nanoseconds(const std::function<void()>& prepare, const std::function<void()>& run);
+
 /// Of a copy within the GPU, for each byte that is read or written.
 double copy_nanoseconds();
 
@@ -21,6 +24,7 @@ std::vector<Timing> eigh_peers(const test::Job& job, const test::Run& own);
 Timing linear_peer(const test::Job& job, const test::Run& own);
 
 Row run_large_lauum(const Work& work);
+Row run_out_of_core(const Work& work);
 
 /// For cuBLAS's and cuSOLVER's statuses.
 template <class Code>

@@ -2,8 +2,6 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include <chrono>
-
 #include "gpu.hpp"
 #include "support/large_problems.hpp"
 
@@ -12,21 +10,6 @@ namespace {
 
 using test::check;
 using Numbers = std::vector<double>;
-
-double wall_nanoseconds(const std::function<void()>& prepare, const std::function<void()>& run) {
-  constexpr int warm_up = 1;
-  constexpr int repeats = 7;
-  std::vector<double> samples;
-  for (int i = 0; i < warm_up + repeats; ++i) {
-    prepare();
-    check(cudaDeviceSynchronize());
-    const auto start = std::chrono::steady_clock::now();
-    run();
-    check(cudaDeviceSynchronize());
-    samples.push_back(std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
-  }
-  return median({samples.begin() + warm_up, samples.end()});
-}
 
 /// By plain cudaMalloc and cudaMemcpy.
 class DeviceNumbers {
@@ -108,6 +91,9 @@ Row pencil_row(const Work& work) {
 Row run_offloaded(const Work& work) {
   if (work.batch != 1 || !work.route.empty() || !work.matrices.empty()) {
     throw std::invalid_argument(work.id + " takes no --batch, --route or --matrices");
+  }
+  if (work.task == Task::host_lauum || work.task == Task::host_chol) {
+    return run_out_of_core(work);
   }
   return work.task == Task::host_gemm ? product_row(work) : pencil_row(work);
 }

@@ -19,12 +19,13 @@ An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmu
 GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
 -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
-host-gemm-N and host-sygvd-N offload one float64 problem from pageable memory.
+host-gemm-N, host-sygvd-N, host-lauum-N and host-chol-N offload one float64 problem from pageable memory, the last two
+within 2 GiB.
 )";
 
 constexpr auto task_names =
     std::to_array<std::string_view>({"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig",
-                                     "one", "pca", "lauum", "host-gemm", "host-sygvd"});
+                                     "one", "pca", "lauum", "host-gemm", "host-sygvd", "host-lauum", "host-chol"});
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -91,6 +92,8 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::host_gemm, 4096, 3, 6, {}, ElementType::float64},
     {true, Task::host_gemm, 8192, 3, 6, {}, ElementType::float64},
     {true, Task::host_sygvd, 8192, 0.9, 2, {}, ElementType::float64},
+    {true, Task::host_lauum, 32768, 0.4, 0.8, {}, ElementType::float64},
+    {true, Task::host_chol, 32768, 0.4, 0.8, {}, ElementType::float64},
     {false, Task::eigh, 3, 10, 20},
     {false, Task::eigh, 8, 7, 15},
     {false, Task::eigh, 16, 5, 10},
@@ -121,7 +124,7 @@ Index default_batch(const Target& row) {
   if (row.task == Task::one || row.task == Task::pca || (row.task == Task::lauum && row.n > 512)) {
     return row.stacks;
   }
-  if (row.task == Task::host_gemm || row.task == Task::host_sygvd) {
+  if (row.task >= Task::host_gemm) {
     return 1;
   }
   if (!row.gpu) {

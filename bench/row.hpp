@@ -13,7 +13,24 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, lauum, host_gemm, host_sygvd };
+enum class Task {
+  eigh,
+  solve,
+  inv,
+  chol,
+  matmul,
+  fields,
+  geigh,
+  eigvals,
+  eig,
+  one,
+  pca,
+  lauum,
+  host_gemm,
+  host_sygvd,
+  host_lauum,
+  host_chol
+};
 
 struct Work {
   std::string id;
@@ -28,7 +45,7 @@ struct Work {
   std::string matrices;  ///< A file that takes the place of the random A, or empty.
 
   [[nodiscard]] bool is_nonsymmetric() const { return task == Task::eigvals || task == Task::eig; }
-  [[nodiscard]] bool is_offloaded() const { return task == Task::host_gemm || task == Task::host_sygvd; }
+  [[nodiscard]] bool is_offloaded() const { return task >= Task::host_gemm; }
 };
 
 struct Timing {

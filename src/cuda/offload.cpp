@@ -167,6 +167,39 @@ class OffloadedHostEig final : public Solver {
   std::unique_ptr<Solver> on_host_;
 };
 
+/// An operation on large triangles, which stream through the GPU in slabs unless whole members overlap as well.
+class OffloadedTriangles final : public Solver {
+ public:
+  static bool takes(const Context& context, const Problem& problem) {
+    using enum Operation;
+    const Operation operation = problem.operation;
+    const auto budget = static_cast<Index>(context.offload().memory_budget);
+    return (operation == lauum || operation == cholesky || operation == cho_solve || operation == solve_triangular) &&
+           problem.n > cuda_linear_team_limit &&
+           (member_bytes(problem) > chunk_bytes || (budget > 0 && budget < whole_bytes(problem)));
+  }
+
+  OffloadedTriangles(const Context& context, const Problem& problem, Route route)
+      : context_(context), problem_(problem), route_(route) {}
+
+  void run(const Call& call, std::byte* workspace, cudaStream_t stream) const override {
+    if (has_operand_on_gpu(call) ||
+        (problem_.batch >= most_slots && whole_bytes(problem_) <= static_cast<Index>(available_bytes(context_)))) {
+      Offloaded(context_, problem_, route_).run(call, workspace, stream);
+    } else {
+      (has_columns(problem_.operation) ? stream_substitution : stream_factor)(context_, problem_, call);
+    }
+  }
+
+ private:
+  /// For whole members in every slot, and as much as any route's workspace.
+  static Index whole_bytes(const Problem& problem) { return (most_slots + 1) * member_bytes(problem); }
+
+  Context context_;
+  Problem problem_;
+  Route route_;
+};
+
 bool is_better_in_tiles(const Context& context, const Problem& product) {
   const std::size_t budget = context.offload().memory_budget;
   return member_bytes(product) > chunk_bytes ||
@@ -203,6 +236,9 @@ std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& pr
   }
   if (problem.operation == Operation::matmul && is_better_in_tiles(context, problem)) {
     return make_streamed_product(context, problem, route);
+  }
+  if (OffloadedTriangles::takes(context, problem)) {
+    return std::make_unique<OffloadedTriangles>(context, problem, route);
   }
   if (problem.operation == Operation::copy) {
     return std::make_unique<OffloadedCopy>(context, problem, route);

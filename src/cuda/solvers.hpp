@@ -19,6 +19,10 @@ std::unique_ptr<Solver> make_offloaded(const Context& context, const Problem& pr
 /// For a matmul on the host whose members are too large to go whole.
 std::unique_ptr<Solver> make_streamed_product(const Context& context, const Problem& problem, Route route);
 
+/// For data that is all on the host: `lauum` and `cholesky`, and `solve_triangular` and `cho_solve`.
+void stream_factor(const Context& context, const Problem& problem, const Call& call);
+void stream_substitution(const Context& context, const Problem& problem, const Call& call);
+
 std::unique_ptr<FrameSolver> make_offloaded(const Context& context, const FrameShape& shape, bool decompose);
 
 std::unique_ptr<FrameKernels> make_frame_kernels(int device, const FrameShape& shape);

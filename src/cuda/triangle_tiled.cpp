@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/block.hpp"
+#include "core/blocks.hpp"
 #include "core/executor.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/runtime.hpp"
@@ -80,11 +80,12 @@ class TiledTriangle final : public Solver {
     Operand statuses =
         as_output(dense_operand(parts.at<Status>(workspace, status_part), ElementType::int32, count, 1, 1));
     for (Index first = 0; first < n_; first += width_) {
-      const Patch columns{static_cast<int>(n_ - first), clipped(n_, first, static_cast<int>(width_)), first, first};
+      const Index rows = n_ - first;
+      const Index cols = std::min(width_, rows);
       const LinearCall call{.operation = Operation::solve_triangular,
-                            .a = block_of(factor, {columns.rows, columns.rows, first, first}),
-                            .b = block_of(identity, columns),
-                            .x = as_output(block_of(inverse, columns)),
+                            .a = block_of(factor, first, first, rows, rows),
+                            .b = block_of(identity, first, first, rows, cols),
+                            .x = as_output(block_of(inverse, first, first, rows, cols)),
                             .status = std::exchange(statuses, {})};
       substitutions_.at(first / width_)
           ->run(slice(call, 0, count), parts.at<std::byte>(workspace, substitution_part), stream);

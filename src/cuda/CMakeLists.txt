@@ -7,6 +7,7 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 add_library(shoal_cuda MODULE
   backend.cpp cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
   pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp)
+target_sources(shoal_cuda PRIVATE block_cholesky.cpp block_steps.cu)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver
   ${CMAKE_DL_LIBS})
 target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)

@@ -1,0 +1,32 @@
+// The Cholesky factorization of one large matrix where it lies.
+#pragma once
+
+#include "cuda/cusolver.hpp"
+#include "cuda/device_block.hpp"
+
+namespace shoal::detail::cuda {
+
+/// For blocks of up to n x n. It is made and run with `device` current.
+class BlockCholesky {
+ public:
+  BlockCholesky(int device, ElementType type, Index n);
+
+  [[nodiscard]] std::size_t workspace_bytes() const { return layout().bytes(); }
+
+  /// Replaces the lower triangle of `a`, in either storage order, by L with A = L L^H, and touches nothing else. Of the
+  /// diagonal the real part is read. If A is not positive definite or not finite, `*failed` on the GPU becomes one and
+  /// the triangle holds nonsense; otherwise the flag keeps its value. The host does not wait.
+  void run(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const;
+
+ private:
+  using Parts = AlignedParts<3>;
+
+  [[nodiscard]] Parts layout() const;
+  void factor_diagonal(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const;
+
+  int device_;
+  FactorProblem diagonal_;
+  VendorWorkspace sizes_;
+};
+
+}  // namespace shoal::detail::cuda

@@ -94,13 +94,29 @@ SHOAL_API shoal_view shoal_field(const void* table, shoal_type type, int64_t row
 
 typedef struct shoal_context shoal_context;
 
+typedef struct shoal_offload_times {
+  double upload, compute, download, total; /* Seconds. */
+} shoal_offload_times;
+
+typedef struct shoal_offload_options {
+  size_t memory_budget;       /* Bytes of GPU memory for each call; 0 stands for what is free. */
+  shoal_offload_times* times; /* NULL, or where each call adds its times. */
+} shoal_offload_options;
+
 SHOAL_API shoal_error shoal_context_cpu(int threads, shoal_context** context);
 SHOAL_API shoal_error shoal_context_cuda(void* stream, int device, shoal_context** context);
-SHOAL_API shoal_error shoal_context_cuda_offload(int device, int threads, shoal_context** context);
+/* `options` may be NULL. */
+SHOAL_API shoal_error shoal_context_cuda_offload(int device, int threads, const shoal_offload_options* options,
+                                                 shoal_context** context);
 SHOAL_API shoal_error shoal_context_synchronize(const shoal_context* context);
 SHOAL_API shoal_error shoal_context_wait(const shoal_context* context, void* event);
 SHOAL_API shoal_error shoal_context_record(const shoal_context* context, void* event);
 SHOAL_API void shoal_context_destroy(shoal_context* context);
+
+/* Memory where the context computes: on its GPU, if it has one. shoal_copy in an offload context copies to and from it.
+ * Free it with a context of the same kind and device. No bytes are NULL, which may be freed. */
+SHOAL_API shoal_error shoal_allocate(const shoal_context* context, size_t bytes, void** memory);
+SHOAL_API shoal_error shoal_free(const shoal_context* context, void* memory);
 
 /* Plans (plan.hpp). */
 
@@ -123,7 +139,9 @@ enum {
   SHOAL_GENERALIZED_EIGVALSH = 14,
   SHOAL_EIG = 15,
   SHOAL_EIGVALS = 16,
-  SHOAL_SPECTRAL_ABSCISSA = 17
+  SHOAL_SPECTRAL_ABSCISSA = 17,
+  SHOAL_LAUUM = 18,
+  SHOAL_CHO_INVERSE = 19
 };
 
 typedef struct shoal_problem {
@@ -243,6 +261,18 @@ SHOAL_API shoal_error shoal_cholesky(const shoal_context* context, const shoal_v
                                      const shoal_view* status, const shoal_cholesky_options* options);
 SHOAL_API shoal_error shoal_cho_solve(const shoal_context* context, const shoal_view* factor, const shoal_view* b,
                                       const shoal_view* x, const shoal_view* status, shoal_triangle triangle);
+
+/* lauum.hpp */
+
+typedef struct shoal_lauum_options {
+  shoal_triangle triangle;
+  int32_t write_opposite, copy_other_triangle;
+} shoal_lauum_options;
+
+SHOAL_API shoal_error shoal_lauum(const shoal_context* context, const shoal_view* a, const shoal_view* product,
+                                  const shoal_view* status, const shoal_lauum_options* options);
+SHOAL_API shoal_error shoal_cho_inverse(const shoal_context* context, const shoal_view* factor,
+                                        const shoal_view* inverse, const shoal_view* status, shoal_triangle triangle);
 
 /* matmul.hpp */
 

@@ -128,9 +128,10 @@ inline ProductSchedule schedule_product(const Problem& problem, std::size_t avai
   for (Index blocks = 512; blocks > 0; blocks = blocks * 15 / 16) {
     cut(32 * blocks, 32 * divide_up(blocks, 8));
     if (fits(rows, ring, ring, 2)) {
-      break;
+      return plan;
     }
   }
+  fits(rows, 1, 1, 1);
   return plan;
 }
 

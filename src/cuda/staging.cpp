@@ -9,11 +9,13 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// Enough to share among threads, and little enough that the bus starts early.
-constexpr Index piece_bytes = Index{8} << 20;
+/// Enough to repay waking the threads, and little enough that the bus starts early.
+constexpr Index piece_bytes = Index{16} << 20;
 
 /// Pinning is slow, so a program with only small calls gets small buffers.
 constexpr std::size_t small_buffer_bytes = std::size_t{1} << 20;
+
+Stores stores_for(const Operand& x) { return bytes_of(x) > small_buffer_bytes ? Stores::streaming : Stores::cached; }
 
 std::size_t line_bytes(const Operand& x) { return x.cols * size_of(x.type); }
 std::size_t pitch_bytes(const Operand& x) { return x.rows > 1 ? x.row_stride * size_of(x.type) : line_bytes(x); }
@@ -69,7 +71,7 @@ void StagingRing::upload(const Operand& host, const Operand& tile, int threads) 
       return;
     }
     const auto [staged, copied] = take_buffer(from);
-    copy_on_host(from, staged, threads);
+    copy_on_host(from, staged, threads, stores_for(host));
     enqueue_copy(staged, to, cudaMemcpyHostToDevice, stream());
     check(cudaEventRecord(copied, stream()), "uploading");
   });
@@ -85,7 +87,7 @@ void StagingRing::download(const Operand& tile, const Operand& host, int threads
   const auto drain_down_to = [&](std::size_t count) {
     for (; arriving.size() > count; arriving.pop_front()) {
       check(cudaEventSynchronize(arriving.front().copied), "downloading");
-      copy_on_host(arriving.front().staged, as_output(arriving.front().target), threads);
+      copy_on_host(arriving.front().staged, as_output(arriving.front().target), threads, stores_for(host));
     }
   };
   for_each_piece(host, tile, piece_bytes, [&](const Operand& to, const Operand& from) {

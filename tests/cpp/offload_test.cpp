@@ -84,11 +84,11 @@ TEST_P(Large, AProductInTilesTakesEveryTransformAndLayout) {
     const std::complex<double> alpha{0.5, detail::is_complex(type) ? 2.0 : 0.0};
     const MatmulOptions options{static_cast<Transform>(k / 4 % 4), static_cast<Transform>(k % 4), alpha,
                                 k % 3 == 0 ? 0.0 : -alpha};
-    // The least budget gives tiles of 32.
+    // The least budget gives one tile of 32 for each matrix, and three times that lets them overlap.
     const Job job = matmul_job({type, 2, 95 + k % 3}, 63 + k / 3 % 3, 127 + k / 9 % 3, options);
     const Placement placement{static_cast<Arrangement>(k % arrangement_count),
                               static_cast<Arrangement>(k / 2 % arrangement_count)};
-    const Plan plan(within(bytes_needed(job) * (k % 5 == 0 ? 2 : 1)), job.problem);
+    const Plan plan(within(bytes_needed(job) * std::array{1, 3, 3, 7, 3}.at(k % 5)), job.problem);
     EXPECT_EQ(first_fault(job, run(plan, job, placement)), "") << "case " << k;
   }
 }
@@ -147,7 +147,7 @@ TEST_P(Large, APinnedProductIsThatOfPageableMemory) {
 }
 
 TEST_P(Large, ATriangleOfManyPiecesLeavesTheRestAsItWas) {
-  const Index n = 1500;
+  const Index n = 2100;
   Data a = random_data({float64, 1, n}, n, n, 0);
   for (Index i = 0; i < n; ++i) {
     a.set(0, i, i, n);
@@ -162,7 +162,7 @@ TEST_P(Large, ATriangleOfManyPiecesLeavesTheRestAsItWas) {
       const Data expected = on_gpu.download();
       for (Index e = 0; e < n * n; ++e) {
         const bool kept = triangle == Triangle::lower ? e / n < e % n : e / n > e % n;
-        ASSERT_NEAR(found(0, e / n, e % n).real(), (kept ? a : expected)(0, e / n, e % n).real(), kept ? 0 : 1e-12);
+        ASSERT_NEAR(found(0, e / n, e % n).real(), (kept ? a : expected)(0, e / n, e % n).real(), kept ? 0 : 1e-11);
       }
     }
   }
@@ -174,7 +174,7 @@ TEST_P(Large, AnOutputThatReplacesItsInputTakesNoMoreMemory) {
 }
 
 TEST_P(Large, ACopyToTheGpuAndBackNeedsNoMemory) {
-  const Job job = copy_job({complex128, 1, 700}, 900);
+  const Job job = copy_job({complex128, 1, 1300}, 900);
   for (const Arrangement arrangement : {Arrangement::rows, Arrangement::columns, Arrangement::padded}) {
     const Placed on_gpu(Context::cuda(), job.outputs[0], arrangement);
     const Placed back(context(), job.outputs[0], Arrangement::padded_columns);

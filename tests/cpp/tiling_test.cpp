@@ -44,6 +44,21 @@ TEST(Pieces, CarryARegionIntoATileAndNothingElse) {
   }
 }
 
+TEST(StreamingStores, CopyRunsOfAnyLengthAndAlignment) {
+  std::vector<std::uint8_t> source(5000);
+  std::ranges::generate(source, [k = 0]() mutable { return 1 + ++k % 251; });
+  for (Index k = 0; k < 600; ++k) {
+    const Index offset = k % 67;
+    const Index length = 1900 + 5 * k;
+    std::vector<std::uint8_t> target(source.size());
+    std::vector expected = target;
+    std::copy_n(&source[3], length, &expected[offset]);
+    copy_on_host(dense_operand(&source[3], ElementType::uint8, 1, 1, length),
+                 dense_operand(&target[offset], ElementType::uint8, 1, 1, length), 1, Stores::streaming);
+    ASSERT_EQ(target, expected) << length << " bytes at " << offset;
+  }
+}
+
 TEST(Blocks, KeepTheirPartOfATriangle) {
   Operand x = dense_operand(nullptr, ElementType::float64, 1, 9, 9);
   for (const Region region : {Region{1, 0}, Region{-1, 1}}) {
@@ -90,7 +105,7 @@ TEST(ProductSchedule, FitsItsBudgetAndTakesEveryStepOnceInOrder) {
 
 TEST(ProductSchedule, NeedsLittleMemoryAtAnySize) {
   const Problem huge{Operation::matmul, ElementType::complex128, 1, 1 << 20, 1 << 20, 1 << 20};
-  EXPECT_LE(schedule_product(huge, 1).bytes(), 128 << 10);
+  EXPECT_LE(schedule_product(huge, 1).bytes(), 48 << 10);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@ find_package(xsimd REQUIRED)
 
 target_sources(shoal PRIVATE
   backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp
-  product_blas.cpp triangle_lapack.cpp)
+  lapack_integers.cpp product_blas.cpp triangle_lapack.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

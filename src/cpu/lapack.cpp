@@ -258,11 +258,10 @@ SingleThreaded::SingleThreaded() { thread_setting().hold(); }
 SingleThreaded::~SingleThreaded() { thread_setting().release(); }
 
 std::string describe() {
-  int major = 0;
-  int minor = 0;
-  int patch = 0;
-  ilaver_(&major, &minor, &patch);
-  std::string text = "LAPACK " + std::to_string(major) + '.' + std::to_string(minor) + '.' + std::to_string(patch);
+  alignas(8) int parts[6] = {};  // With room for a LAPACK of the program's that has 64-bit integers.
+  ilaver_(parts, parts + 2, parts + 4);
+  std::string text =
+      "LAPACK " + std::to_string(parts[0]) + '.' + std::to_string(parts[2]) + '.' + std::to_string(parts[4]);
   if (auto* const configuration = find<const char*()>("openblas_get_config")) {
     text.append(", ").append(configuration());
   }

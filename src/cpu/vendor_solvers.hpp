@@ -6,6 +6,7 @@
 
 #include "cpu/batch_split.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/lapack_integers.hpp"
 
 namespace shoal::detail {
 
@@ -46,6 +47,7 @@ class OneByOne final : public Solver {
 template <class Specific, template <class> class Member>
 std::unique_ptr<Solver> make_one_by_one(const Problem& problem, bool vendor_threads, int threads,
                                         const auto&... extras) {
+  lapack::require_32_bit_integers();
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
     return std::make_unique<OneByOne<Specific, Member<S>>>(problem, vendor_threads, threads, extras...);
   });

@@ -15,7 +15,7 @@ export CUDAARCHS ?= $(or $(gpus),90)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
 export CMAKE_CUDA_COMPILER_LAUNCHER ?= ccache
 
-library_packages := g++ cmake ninja-build ccache libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
+library_packages := g++ gfortran cmake ninja-build ccache libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
 test_packages := libgtest-dev libboost-context-dev libeigen3-dev
 bin := $(BUILD)/venv/bin
 pip := $(bin)/python -m pip install --disable-pip-version-check
@@ -45,7 +45,7 @@ library: $(BUILD)/build.group
 	$(call install,SHOAL_TESTS=OFF SHOAL_BENCH=OFF)
 
 everything: $(BUILD)/build.group
-	@scripts/install-packages $(test_packages)
+	@scripts/install-packages $(library_packages) $(test_packages)
 	$(call install,SHOAL_TESTS=ON SHOAL_BENCH=ON)
 
 $(bin)/python:

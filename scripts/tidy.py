@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every source of a build, CUDA included: scripts/tidy.py BUILD_DIRECTORY CLANG_TIDY.
+"""Runs clang-tidy on every C and C++ source of a build, CUDA included: scripts/tidy.py BUILD_DIRECTORY CLANG_TIDY.
 
 A kernel file is compiled once for each scalar type and instruction set. Clang does not know the options of nvcc, nor
 some of GCC's. So each file is checked once, with only the definitions, include paths and instruction set of its last
@@ -36,6 +36,7 @@ def clang_options(source: Path, command: str) -> list[str]:
 def main(build: str, clang_tidy: str) -> int:
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    commands = {path: command for path, command in commands.items() if path.suffix in {".c", ".cpp", ".cu"}}
     sources = [path for path in commands if path.is_relative_to(ROOT) and "site-packages" not in path.parts]
 
     def is_clean(source: Path) -> bool:

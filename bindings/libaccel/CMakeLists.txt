@@ -1,0 +1,35 @@
+add_library(accel SHARED loader.cpp)
+add_library(shoal::accel ALIAS accel)
+target_include_directories(accel PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(accel PRIVATE shoal_options ${CMAKE_DL_LIBS})
+set_target_properties(accel PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
+if(SHOAL_FORTRAN)
+  target_sources(accel PRIVATE accel_lib.F90)
+  target_include_directories(accel PUBLIC $<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}>)
+  install(FILES ${CMAKE_Fortran_MODULE_DIRECTORY}/accel_lib.mod TYPE INCLUDE)
+endif()
+
+add_library(accel_cuda SHARED backend.cpp shoal_api.cpp)
+target_include_directories(accel_cuda PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(accel_cuda PRIVATE shoal_options ${CMAKE_DL_LIBS})
+add_dependencies(accel accel_cuda)
+add_dependencies(accel_cuda shoal)
+
+install(TARGETS accel accel_cuda)
+install(FILES include/libaccel.h include/libaccel_cuda.h accel_lib.F90 accel_routines.inc TYPE INCLUDE)
+
+# A copy of libaccel_cuda.so alone finds libshoal.so by its run path, which therefore is absolute.
+set_target_properties(accel_cuda PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set_target_properties(accel_cuda PROPERTIES INSTALL_RPATH ${Python_SITEARCH}/${CMAKE_INSTALL_LIBDIR})
+else()
+  # The prefix may be given only to `cmake --install`, so the path is written then, over this placeholder.
+  string(REPEAT / 1024 room)
+  set_target_properties(accel_cuda PROPERTIES INSTALL_RPATH ${room})
+  install(CODE "
+    set(folder \"${CMAKE_INSTALL_LIBDIR}\")
+    get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}/\" ABSOLUTE)
+    cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY \"\${prefix}\")
+    file(RPATH_CHANGE FILE \"\$ENV{DESTDIR}\${folder}/libaccel_cuda.so\" OLD_RPATH ${room} NEW_RPATH \"\${folder}\")")
+endif()

@@ -1,0 +1,20 @@
+function(add_fortran_test name source)
+  add_executable(shoal-${name}-test checks.f90 ${source})
+  target_link_libraries(shoal-${name}-test PRIVATE ${ARGN} shoal_options)
+  target_compile_options(shoal-${name}-test PRIVATE -O0 $<$<Fortran_COMPILER_ID:GNU>:-frecursive>)
+  set_target_properties(shoal-${name}-test PROPERTIES Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  shoal_test_on_each_device(${name} shoal-${name}-test)
+endfunction()
+
+add_fortran_test(fortran shoal_test.F90 shoal_fortran)
+add_fortran_test(accel-fortran accel_lib_test.F90 accel)
+if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+  add_fortran_test(fortran-i8 shoal_test.F90 shoal_fortran)
+  add_fortran_test(accel-fortran-i8 accel_lib_test.F90 accel)
+  target_compile_options(shoal-fortran-i8-test PRIVATE -fdefault-integer-8)
+  target_compile_options(shoal-accel-fortran-i8-test PRIVATE -fdefault-integer-8)
+endif()
+
+add_test(NAME fortran-stops-without-stat COMMAND shoal-fortran-test stop)
+set_tests_properties(fortran-stops-without-stat PROPERTIES ENVIRONMENT SHOAL_DEVICE=cpu
+  PASS_REGULAR_EXPRESSION "^shoal_inv: a matrix is singular\n$")

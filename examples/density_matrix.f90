@@ -32,6 +32,7 @@ program density_matrix
   trace = sum([(ps(i, i), i=1, atoms)])
   defect = maxval(abs(psp - 2 * p))
   energy = sum(p * h)
+  deallocate (h, s, c, p, ps, psp)
   print '(a, f16.10)', 'Gap in eV         ', energies(filled + 1) - energies(filled)
   print '(a, f16.10)', 'trace(P H) in eV  ', energy
   print '(a, f16.10)', 'trace(P S)        ', trace

@@ -5,7 +5,7 @@ endif()
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
 add_library(shoal_cuda MODULE
-  backend.cpp cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
+  backend.cpp block_cholesky.cpp block_steps.cu cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
   pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp
   product_offload.cpp tile_mover.cpp streamed_factor.cpp streamed_substitution.cpp triangle_tiled.cpp)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(threads)
   const auto wanted = [&](Index row, Index col) { return from.region.side * (row - col) >= from.region.gap; };
   algo::LaneOf<S> bulk = 0;
   for (Index left = Index{blockIdx.y} * tile; left < from.cols; left += Index{gridDim.y} * tile) {
-    if (!options.zero_rest && from.region.side * (top - left) < 0) {
+    if (!options.zero_rest && from.region.side * (top - left) + tile <= from.region.gap) {
       continue;
     }
     S own[entries_each];

@@ -1,12 +1,12 @@
 // What the operations that stream a triangle through the GPU share. A slab is some columns of it, at their full height.
 #pragma once
 
-#include <array>
+#include <algorithm>
+#include <cmath>
 
+#include "core/host_copy.hpp"
 #include "core/linear_call.hpp"
-#include "core/parallel.hpp"
 #include "core/routing.hpp"
-#include "core/triangle_call.hpp"
 #include "cuda/block_steps.hpp"
 #include "cuda/device_block.hpp"
 #include "cuda/tile_mover.hpp"
@@ -15,6 +15,21 @@ namespace shoal::detail::cuda {
 
 /// One for each of upload, computation and download.
 inline constexpr Index slab_slots = 3;
+
+inline Operand with_region(Operand x, Region region) {
+  x.region = region;
+  return x;
+}
+
+/// Gives every part of each entry in the region of one matrix this value.
+inline void fill_on_host(const Operand& x, double value, int threads) {
+  with_number(x.type, [&]<class S>(S) {
+    const S number = rounded<S>({value, value});
+    Operand same = dense_operand(&number, x.type, 1, x.rows, x.cols);
+    same.row_stride = same.col_stride = 0;
+    copy_on_host(with_region(same, x.region), x, threads);
+  });
+}
 
 /// The GPU's memory for one call: slots for the slabs that pass, and the rest for columns that stay.
 class SlabMemory {
@@ -74,10 +89,10 @@ Mark stream_slabs(TileMover& mover, Index steps, const Mark& start, Upload uploa
 }
 
 /// Calls `solve(member, start)`, which returns its last mark, for each member of a call on the host, and finishes the
-/// member by the verdict.
+/// member by the verdict: a failure puts NaN in that region of its `x`.
 template <class Specific, class Solve>
 void stream_members(TileMover& mover, const Context& context, const SlabMemory& memory, const Specific& call,
-                    Solve solve) {
+                    Region result, Solve solve) {
   for (Index b = 0; b < call.a.batch; ++b) {
     const Specific member = slice(call, b, 1);
     const Mark cleared = mover.compute({}, [&](cudaStream_t stream) {
@@ -88,12 +103,12 @@ void stream_members(TileMover& mover, const Context& context, const SlabMemory& 
                   [&](cudaStream_t stream) { transfer(&verdict, memory.verdict(), sizeof(verdict), stream); });
     const Status status =
         algo::status_of<float>({verdict.nonfinite == 0, verdict.failed == 0, failure_of(call.operation)});
-    const int shares = status == Status::ok ? 1 : context.threads();
-    parallel_for(shares, 1, shares, [&](Index first, Index count, int /*thread*/) {
-      for (auto share = static_cast<int>(first); share < first + count; ++share) {
-        with_number(call.a.type, [&]<class S>(S) { finish_member<S>(member, 0, status, share, shares); });
-      }
-    });
+    if (member.status.present()) {
+      member.status.template at<Status>(0) = status;
+    }
+    if (status != Status::ok && member.x.present()) {
+      fill_on_host(with_region(member.x, result), NAN, context.threads());
+    }
   }
   mover.finish();
 }

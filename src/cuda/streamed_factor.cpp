@@ -14,11 +14,6 @@ namespace {
 
 constexpr Region lower{1, 0};
 
-Operand with_region(Operand x, Region region) {
-  x.region = region;
-  return x;
-}
-
 /// A slab on the GPU, from the diagonal down, beside the same rows of the panel.
 struct Slab {
   Index first;        ///< Its first row and column in the matrix.
@@ -67,37 +62,39 @@ void stream_lauum(const Context& context, const Problem& problem, const Triangle
   TileMover mover(context);
   const SlabMemory memory(mover, context, problem, problem.n, [](Index /*width*/) { return std::size_t{0}; });
   const Lease<Cublas> cublas(context.device());
-  stream_members(mover, context, memory, whole, [&](const TriangleCall& call, const Mark& start) {
-    const Region rest{call.opposite ? 1 : -1, 1};
-    if (call.copies_rest() && call.a.member<std::byte>(0) + call.a.entry<std::byte>(0, 0) !=
-                                  call.x.member<std::byte>(0) + call.x.entry<std::byte>(0, 0)) {
-      copy_on_host(with_region(call.a, rest), with_region(call.x, rest), context.threads());
-    }
-    const Operand x = with_region(call.opposite ? call.x.transposed() : call.x, lower);
-    const auto multiply = [&](const Slab& s, const Mark& after) {
-      const Index rows = s.block.cols;
-      const Index cols = s.panel.cols;
-      const auto product = DeviceBlock::dense(s.spare, problem.type, rows, cols, s.block.by_rows != call.opposite);
-      const Mark computed = mover.compute({after}, [&](cudaStream_t stream) {
-        if (s.in_panel) {
-          copy_matrix(s.block.operand(lower), s.block.operand(),
-                      {.zero_rest = true, .nonfinite = &memory.verdict()->nonfinite}, stream);
+  stream_members(
+      mover, context, memory, whole, {whole.opposite ? -1 : 1}, [&](const TriangleCall& call, const Mark& start) {
+        const Region rest{call.opposite ? 1 : -1, 1};
+        const bool in_place =
+            with_number(problem.type, [&]<class S>(S) { return &call.a.at<S>(0) == &call.x.at<S>(0); });
+        if (call.copies_rest() && !in_place) {
+          copy_on_host(with_region(call.a, rest), with_region(call.x, rest), context.threads());
         }
-        if (call.opposite) {
-          cublas->gemm(1, s.panel.adjoint(), s.block, 0, product.transposed(), stream);
-        } else {
-          cublas->gemm(1, s.block.adjoint(), s.panel, 0, product, stream);
-        }
-        if (s.in_panel) {
-          const Operand corner = product.block(0, cols - rows, rows, rows).operand();
-          copy_matrix(corner, corner, {.real_diagonal = true}, stream);
-        }
-        copy_matrix(product.operand(), {}, {.nonfinite = &memory.verdict()->failed}, stream);
+        const Operand x = with_region(call.opposite ? call.x.transposed() : call.x, lower);
+        const auto multiply = [&](const Slab& s, const Mark& after) {
+          const Index rows = s.block.cols;
+          const Index cols = s.panel.cols;
+          const auto product = DeviceBlock::dense(s.spare, problem.type, rows, cols, s.block.by_rows != call.opposite);
+          const Mark computed = mover.compute({after}, [&](cudaStream_t stream) {
+            if (s.in_panel) {
+              copy_matrix(s.block.operand(lower), s.block.operand(),
+                          {.zero_rest = true, .nonfinite = &memory.verdict()->nonfinite}, stream);
+            }
+            if (call.opposite) {
+              cublas->gemm(1, s.panel.adjoint(), s.block, 0, product.transposed(), stream);
+            } else {
+              cublas->gemm(1, s.block.adjoint(), s.panel, 0, product, stream);
+            }
+            if (s.in_panel) {
+              const Operand corner = product.block(0, cols - rows, rows, rows).operand();
+              copy_matrix(corner, corner, {.real_diagonal = true}, stream);
+            }
+            copy_matrix(product.operand(), {}, {.nonfinite = &memory.verdict()->failed}, stream);
+          });
+          return mover.download(product.operand(), block_of(x, s.first, s.panel_first, rows, cols), {computed});
+        };
+        return sweep(mover, memory, start, [&](Index /*panel_first*/) { return with_region(call.a, lower); }, multiply);
       });
-      return mover.download(product.operand(), block_of(x, s.first, s.panel_first, rows, cols), {computed});
-    };
-    return sweep(mover, memory, start, [&](Index /*panel_first*/) { return with_region(call.a, lower); }, multiply);
-  });
 }
 
 /// A slab loses the products of the panel's finished columns, is finished itself if it is in the panel, and goes back.
@@ -108,7 +105,7 @@ void stream_cholesky(const Context& context, const Problem& problem, const Linea
     return corner_cholesky.emplace(context.device(), problem.type, width).workspace_bytes();
   });
   const Lease<Cublas> cublas(context.device());
-  stream_members(mover, context, memory, whole, [&](const LinearCall& call, const Mark& start) {
+  stream_members(mover, context, memory, whole, whole.x.region, [&](const LinearCall& call, const Mark& start) {
     const Operand x = with_region(call.x, lower);
     const auto eliminate = [&](const Slab& s, const Mark& after) {
       const Index rows = s.block.rows;
@@ -132,10 +129,7 @@ void stream_cholesky(const Context& context, const Problem& problem, const Linea
     const Mark done =
         sweep(mover, memory, start, [&](Index panel_first) { return panel_first == 0 ? call.a : x; }, eliminate);
     if (call.x.region.side == 0) {
-      const algo::Complex<double> zero{0, 0};
-      Operand zeros = dense_operand(&zero, problem.type, 1, problem.n, problem.n);
-      zeros.row_stride = zeros.col_stride = 0;
-      copy_on_host(with_region(zeros, {-1, 1}), with_region(call.x, {-1, 1}), context.threads());
+      fill_on_host(with_region(call.x, {-1, 1}), 0, context.threads());
     }
     return done;
   });

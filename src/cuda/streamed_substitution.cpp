@@ -20,7 +20,7 @@ class StreamedSubstitution {
         diagonal_(DeviceBlock::dense(memory_.scratch(), problem.type, n_, 1)) {}
 
   void run(const LinearCall& whole) {
-    stream_members(mover_, context_, memory_, whole, [&](const LinearCall& call, Mark done) {
+    stream_members(mover_, context_, memory_, whole, {}, [&](const LinearCall& call, Mark done) {
       if (call.diagonal.present()) {
         done = mover_.upload(call.diagonal, diagonal_.operand(), {done});
       }

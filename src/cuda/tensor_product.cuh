@@ -68,6 +68,7 @@ struct SplitCores {
 /// `Down` by `Across` fragments.
 template <algo::Number S, class Cores, int Down, int Across>
 class WarpSums {
+  static_assert(Down > 1, "`meanwhile` runs between two rows of fragments");
   using Factor = typename Cores::Factor;
   static constexpr int parts = algo::is_complex<S> ? 2 : 1;
 

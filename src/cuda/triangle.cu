@@ -6,7 +6,7 @@ namespace shoal::detail::cuda {
 namespace {
 
 template <class S>
-__global__ void __launch_bounds__(triangle_team_threads)
+__global__ void __launch_bounds__(triangle_team_threads, 6)
     triangle_team_kernel(const __grid_constant__ TriangleCall call, const __grid_constant__ TriangleTeamLayout layout) {
   extern __shared__ __align__(16) std::byte shared[];
   TriangleTeam<S, BlockTeam<triangle_team_threads>>(call, layout, {}, blockIdx.x, reinterpret_cast<S*>(shared)).run();

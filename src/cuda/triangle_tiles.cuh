@@ -28,6 +28,8 @@ struct TileShape {
   static constexpr int stages = Stages;
   static constexpr int ahead = Ahead;  ///< Stages being filled. The others let warps drift apart.
   static constexpr int blocks_per_multiprocessor = Blocks;
+  /// For a second copy of the main loop, without its rare cases.
+  static constexpr bool is_short_of_registers = algo::is_complex<S> && std::same_as<CoresType, DoubleCores>;
   static constexpr int threads = Side / WarpRows * (Side / 32) * warp_size;
 
   /// Lines lie as in the caller's memory, padded so that the loads of a fragment meet no bank twice.
@@ -221,7 +223,7 @@ class TriangleTile {
       from[1] -= depth * Index{sizeof(S)} * call_.a.row_stride;
     };
     int step = 0;
-    if constexpr (sizeof(S) < 16) {  // A second copy of the step would spill the sums of complex128.
+    if constexpr (!Shape::is_short_of_registers) {
       SHOAL_NO_UNROLL
       for (; step < whole_steps[0]; ++step) {
         take_step(step, std::true_type());

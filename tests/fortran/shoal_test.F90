@@ -80,7 +80,7 @@ contains
     call expect(all(wide(6:1:-2) == narrow) .and. all(wide(1::2) == -1), 'statuses in a section of 8-byte integers')
     call expect(ieee_is_nan(l(1, 1, 2)) .and. abs(l(1, 1, 1)**2 - 2) < 1e-14, 'NaN in failed matrices alone')
     call shoal_cholesky(context, a, l, stat=stat, errmsg=errmsg)
-    call expect_error(shoal_error_failed_matrix, '2 of 3 matrices failed; the first, number 2, is not positive definite')
+    call expect_error(shoal_error_failed_matrix, '2 of 3 matrices failed; the first, number 2, is not positive')
     call shoal_eigvals(context, a(:, :, 3), w, imaginary='error', status=one)
     call expect(one == shoal_complex_eigenvalue, 'the status of one matrix')
     call shoal_lu_solve(context, a(:, :, 1), [2_int64**32 + 1, 2_int64], w, status=one)

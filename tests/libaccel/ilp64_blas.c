@@ -20,8 +20,7 @@ void dscal_(const int64_t* n, const double* alpha, double* x, const int64_t* ste
   }
 #define TRAPS(name) TRAP(s##name##_) TRAP(d##name##_)
 
-TRAPS(gemm)
-TRAPS(trsm)
-TRAPS(syevd)
-TRAPS(sygst) TRAPS(potrf) TRAPS(getrf) TRAPS(sytrd) TRAPS(symv) TRAPS(syr2k)
+/* clang-format off */
+TRAPS(gemm) TRAPS(trsm) TRAPS(syevd) TRAPS(sygst) TRAPS(potrf) TRAPS(getrf) TRAPS(sytrd) TRAPS(symv) TRAPS(syr2k)
+    /* clang-format on */
     /* NOLINTEND(readability-identifier-naming) */

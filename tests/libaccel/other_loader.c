@@ -19,6 +19,7 @@ int load_cuda(void) {
 
 cuda_context_t cuda_init(int* err) { return ((__typeof__(cuda_init)*)dlsym(backend, __func__))(err); }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists. */
 #define STUB(name, parameters, arguments)                 \
   void name parameters {                                  \
     if (depth++ > 0) {                                    \
@@ -28,7 +29,6 @@ cuda_context_t cuda_init(int* err) { return ((__typeof__(cuda_init)*)dlsym(backe
     --depth;                                              \
   }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
 #define STUBS(p, T)                                                                                                   \
   STUB(cuda_##p##syevd, (cuda_context_t ctx, int64_t n, T* a, int64_t lda, T* w, int* err), (ctx, n, a, lda, w, err)) \
   STUB(cuda_##p##sygvd, (cuda_context_t ctx, int64_t n, T* a, int64_t lda, T* b, int64_t ldb, T* w, int* err),        \

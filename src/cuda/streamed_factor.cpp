@@ -76,10 +76,8 @@ void stream_lauum(const Context& context, const Problem& problem, const Triangle
           const Index cols = s.panel.cols;
           const auto product = DeviceBlock::dense(s.spare, problem.type, rows, cols, s.block.by_rows != call.opposite);
           const Mark computed = mover.compute({after}, [&](cudaStream_t stream) {
-            if (s.in_panel) {
-              copy_matrix(s.block.operand(lower), s.block.operand(),
-                          {.zero_rest = true, .nonfinite = &memory.verdict()->nonfinite}, stream);
-            }
+            copy_matrix(s.block.operand(lower), s.block.operand(),
+                        {.zero_rest = true, .nonfinite = &memory.verdict()->nonfinite}, stream);
             if (call.opposite) {
               cublas->gemm(1, s.panel.adjoint(), s.block, 0, product.transposed(), stream);
             } else {

@@ -28,7 +28,7 @@ template <class S>
 using LargeTiles = std::tuple_element_t<
     (algo::is_complex<S> ? 2 : 0) + sizeof(algo::LaneOf<S>) / 8,
     std::tuple<TileShape<S, SplitCores, 128, 64, 64, 3, 2, 1>, TileShape<S, DoubleCores, 128, 64, 16, 5, 3, 1>,
-               TileShape<S, SplitCores, 64, 32, 16, 5, 3, 2>, SmallTiles<S>>>;
+               TileShape<S, SplitCores, 64, 32, 32, 3, 2, 2>, SmallTiles<S>>>;
 
 constexpr Index large_tiles_from = 3072;
 

@@ -75,6 +75,9 @@ class CusolverEigh final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched) {
+  if (is_large_eigh(problem.n, batched)) {
+    return make_large_eigh(context, problem);
+  }
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
     return std::make_unique<CusolverEigh<S>>(context, problem, batched);
   });

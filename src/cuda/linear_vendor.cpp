@@ -135,6 +135,11 @@ class VendorLinear final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched) {
+  // Up to here a copy costs little, and gives the same bits in every layout.
+  constexpr Index copied_limit = 512;
+  if (!batched && problem.n > copied_limit && problem.operation >= Operation::cholesky) {
+    return make_large_linear(context, problem);
+  }
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
     return std::make_unique<VendorLinear<S>>(context, problem, batched);
   });

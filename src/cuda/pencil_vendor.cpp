@@ -1,10 +1,12 @@
 // The generalized Hermitian eigenproblem beyond Shoal's fused kernels, as the steps of algo/pencil.hpp on dense copies:
-// a Cholesky factorization and triangular solves, around cuSOLVER's eigensolver. A member that fails in one step is NaN
+// a Cholesky factorization and triangular solves, around an eigensolver. A member that fails in one step is NaN
 // in all later ones.
 #include <algorithm>
 
 #include "core/patch.hpp"
+#include "cuda/cublas.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/lease.hpp"
 #include "cuda/solvers.hpp"
 #include "cuda/vendor.hpp"
 #include "shoal/algo/pencil.hpp"
@@ -18,14 +20,17 @@ class VendorPencil final : public Solver {
 
  public:
   VendorPencil(const Context& context, const Problem& problem, Route route)
-      : device_(context.device()), type_(problem.type), n_(problem.n) {
+      : device_(context.device()),
+        type_(problem.type),
+        n_(problem.n),
+        large_(is_large_eigh(n_, route == Route::cusolver_batched)) {
     const auto linear_solver = [&](Operation operation, Index columns) {
       const Problem step{operation, type_, chunk_, n_, columns};
       const bool on_chip = n_ <= cuda_linear_team_limit && fits(device_, step, Route::cuda_team);
       return make_solver(context, step, on_chip ? Route::cuda_team : route);
     };
     const Operation standard = finds_vectors(problem.operation) ? Operation::eigh : Operation::eigvalsh;
-    Index most = std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);
+    Index most = large_ ? 1 : std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);
     do {
       chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
       cholesky_ = linear_solver(Operation::cholesky, 0);
@@ -42,9 +47,9 @@ class VendorPencil final : public Solver {
     require_no_capture(stream);
     const auto& call = std::get<EighCall>(any);
     const Parts parts = layout();
-    const PencilBatch<S> batch{parts.at<S>(workspace, 0),      parts.at<S>(workspace, 1),
-                               parts.at<R>(workspace, 2),      parts.at<algo::Reduction<R>>(workspace, 3),
-                               parts.at<Status>(workspace, 4), parts.at<Status>(workspace, 5)};
+    const PencilBatch<S> batch{parts.at<S>(workspace, 5),      parts.at<S>(workspace, 0),
+                               parts.at<R>(workspace, 1),      parts.at<algo::Reduction<R>>(workspace, 2),
+                               parts.at<Status>(workspace, 3), parts.at<Status>(workspace, 4)};
     for (Index begin = 0; begin < call.a.batch; begin += chunk_) {
       run_chunk(slice(call, begin, std::min(chunk_, call.a.batch - begin)), batch, parts.at<std::byte>(workspace, 6),
                 stream);
@@ -57,9 +62,26 @@ class VendorPencil final : public Solver {
   [[nodiscard]] Parts layout() const {
     const std::size_t count = chunk_;
     const std::size_t squares = count * n_ * n_ * sizeof(S);
-    return Parts({squares, squares, count * n_ * sizeof(R), count * sizeof(algo::Reduction<R>), count * sizeof(Status),
-                  count * sizeof(Status),
-                  std::max({cholesky_->workspace_bytes(), triangular_->workspace_bytes(), eigh_->workspace_bytes()})});
+    // A large eigensolver works on C where it lies, so C is the start of its workspace.
+    const std::size_t for_eigh = eigh_->workspace_bytes() - (large_ ? squares : 0);
+    return Parts({squares, count * n_ * sizeof(R), count * sizeof(algo::Reduction<R>), count * sizeof(Status),
+                  count * sizeof(Status), squares,
+                  std::max({cholesky_->workspace_bytes(), triangular_->workspace_bytes(), for_eigh})});
+  }
+
+  /// The lower triangle of C L^-H, which needs no more than that of C, and a third of the work for the whole.
+  void divide_lower(const DeviceBlock& c, const DeviceBlock& l, cudaStream_t stream) const {
+    constexpr Index panel_width = 512;
+    const Lease<Cublas> cublas(device_);
+    for (Index first = 0; first < n_; first += panel_width) {
+      const Index width = std::min(panel_width, n_ - first);
+      const DeviceBlock panel = c.block(first, first, n_ - first, width);
+      if (first > 0) {
+        cublas->gemm(-1, c.block(first, 0, n_ - first, first), l.block(first, 0, width, first).adjoint(), 1, panel,
+                     stream);
+      }
+      cublas->trsm(Side::right, {l.block(first, first, width, width).adjoint(), Triangle::upper}, 1, panel, stream);
+    }
   }
 
   void run_chunk(const EighCall& call, const PencilBatch<S>& batch, std::byte* workspace, cudaStream_t stream) const {
@@ -84,7 +106,7 @@ class VendorPencil final : public Solver {
     };
     const Operand l = lower(batch.factors);
     const Operand c = view(batch.matrices, type_, n_, n_, n_);
-    // cuSOLVER has its own copy of C by the time that the vectors are written.
+    // The eigensolver is done with C by the time that the vectors are written.
     const Operand y = view(batch.matrices, type_, n_, call.vectors.cols, n_);
 
     check(launch_pencil_import(call, batch, stream), "launching a kernel");
@@ -94,13 +116,18 @@ class VendorPencil final : public Solver {
       cholesky_->run(step, workspace, stream);
     }
     substitute(l, false, c);
-    substitute(l, true, c.transposed());
+    if (large_) {
+      divide_lower(DeviceBlock::dense(batch.matrices, type_, n_, n_, true),
+                   DeviceBlock::dense(batch.factors, type_, n_, n_, true), stream);
+    } else {
+      substitute(l, true, c.transposed());
+    }
     const EighCall step{.a = lower(batch.matrices),
                         .values = as_output(view(batch.values, real_type(type_), call.values.rows, 1, 1)),
                         .vectors = as_output(y),
                         .status = statuses(batch.eigh_status),
                         .first = call.first};
-    eigh_->run(step, workspace, stream);
+    eigh_->run(step, large_ ? reinterpret_cast<std::byte*>(batch.matrices) : workspace, stream);
     if (y.present()) {
       substitute(l.transposed(), true, y);
     }
@@ -110,6 +137,7 @@ class VendorPencil final : public Solver {
   int device_;
   ElementType type_;
   Index n_;
+  bool large_;
   Index chunk_ = 1;
   std::unique_ptr<Solver> cholesky_;
   std::unique_ptr<Solver> triangular_;

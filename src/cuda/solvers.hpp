@@ -35,6 +35,15 @@ std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem);
 
+/// Whether the route goes on to `make_large_eigh`. cuSOLVER's wrong answers could not be repaired at these sizes.
+inline bool is_large_eigh(Index n, bool batched) { return !batched && n > 256; }
+
+/// The start of its workspace may be A, and also the eigenvectors, as dense matrices.
+std::unique_ptr<Solver> make_large_eigh(const Context& context, const Problem& problem);
+
+/// For the operations from `cholesky` to `solve_triangular`.
+std::unique_ptr<Solver> make_large_linear(const Context& context, const Problem& problem);
+
 /// `otherwise` takes the layouts that cuBLAS cannot.
 std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise);
 

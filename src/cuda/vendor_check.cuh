@@ -22,34 +22,38 @@ __device__ double square_length(const S* x, Index n, algo::LaneOf<S> factor) {
   return WarpTeam<warp_size>{}.sum(sum);
 }
 
-/// Whether the block accepts member b. NaN fails every comparison.
-template <class S>
-__device__ bool is_plausible(const VendorBatch<S>& batch, Index b, Index n) {
-  using R = algo::LaneOf<S>;
-  const double tolerance = 2.0 * static_cast<double>(max(n, Index{32})) * algo::Limits<R>::epsilon;
-  const double expected = batch.notes[b].square_norm;
-  bool plausible = fabs(square_length(batch.values + b * n, n, 1 / vendor_size<R>) - expected) <= tolerance * expected;
-  for (Index j = threadIdx.x / warp_size; batch.has_vectors && j < n; j += vendor_warps) {
-    plausible &= fabs(square_length(batch.matrices + (b * n + j) * n, n, R(1)) - 1) <= tolerance;
-  }
-  return __syncthreads_and(static_cast<int>(plausible && batch.info[b] == 0)) != 0;
-}
-
-/// Leaves `batch.info` zero for exactly those finite matrices that are now solved.
+/// Sets `batch.info` for the members whose answers are wrong. NaN fails every comparison.
 template <class S>
 __global__ void __launch_bounds__(vendor_threads)
-    check_kernel(const __grid_constant__ Operand a, const VendorBatch<S> batch) {
+    check_kernel(const VendorBatch<S> batch, Index n, algo::LaneOf<S> size) {
+  using R = algo::LaneOf<S>;
+  const Index b = blockIdx.x;
+  const double tolerance = 2.0 * static_cast<double>(max(n, Index{32})) * algo::Limits<R>::epsilon;
+  const double expected = batch.notes[b].square_norm;
+  bool plausible = true;
+  for_each_line(n, [&](Index j) {
+    if (j == 0) {
+      plausible &= fabs(square_length(batch.values + b * n, n, 1 / size) - expected) <= tolerance * expected;
+    }
+    if (batch.has_vectors) {
+      plausible &= fabs(square_length(batch.matrices + (b * n + j) * n, n, R(1)) - 1) <= tolerance;
+    }
+  });
+  if (!plausible) {
+    batch.info[b] = 1;
+  }
+}
+
+/// One block to a matrix of up to `rescue_limit`. Leaves `batch.info` zero for exactly those finite matrices that are
+/// now solved.
+template <class S>
+__global__ void __launch_bounds__(vendor_threads)
+    rescue_kernel(const __grid_constant__ Operand a, const VendorBatch<S> batch) {
   using R = algo::LaneOf<S>;
   __shared__ R couplings[rescue_limit];
   __shared__ S work[rescue_limit];
   const Index b = blockIdx.x;
-  if (!batch.notes[b].finite || is_plausible(batch, b, a.rows)) {
-    return;
-  }
-  if (a.rows > rescue_limit) {
-    if (threadIdx.x == 0) {
-      batch.info[b] = 1;
-    }
+  if (!batch.notes[b].finite || batch.info[b] == 0) {
     return;
   }
 

@@ -14,6 +14,7 @@ target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
 if(SHOAL_CUDA)
   target_sources(shoal-tests PRIVATE cuda_test.cpp offload_test.cpp pca_cuda_test.cpp)
+  target_sources(shoal-tests PRIVATE huge_test.cpp large_eigh_test.cpp large_linear_test.cpp)
 endif()
 
 add_executable(shoal-c-test c_api_test.c)

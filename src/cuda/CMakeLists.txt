@@ -5,9 +5,11 @@ endif()
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 
 add_library(shoal_cuda MODULE
-  backend.cpp block_cholesky.cpp block_steps.cu cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
+  backend.cpp cublas.cpp cusolver.cpp eig_host.cpp eigh_cusolver.cpp frame_kernels.cu linear_vendor.cpp offload.cpp
   pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp
   product_offload.cpp tile_mover.cpp streamed_factor.cpp streamed_substitution.cpp triangle_tiled.cpp)
+target_sources(shoal_cuda PRIVATE  # For single large matrices.
+  block_cholesky.cpp block_steps.cu eigh_large.cpp few_columns.cu linear_large.cpp reflectors.cu tridiagonal_eigen.cu)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver
   ${CMAKE_DL_LIBS})
 target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)

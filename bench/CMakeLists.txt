@@ -11,6 +11,7 @@ target_link_libraries(shoal-bench PRIVATE shoal_test_support shoal_eigen_peer LA
 if(SHOAL_CUDA)
   target_sources(shoal-bench PRIVATE gpu.cpp gpu_eigh_peers.cpp gpu_lauum.cpp gpu_linear_peers.cpp gpu_pca.cpp
     gpu_offload.cpp)
+  target_sources(shoal-bench PRIVATE gpu_potrf.cpp)
   target_link_libraries(shoal-bench PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
 

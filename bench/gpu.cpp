@@ -47,6 +47,9 @@ Row run_on_gpu(const Work& work) {
   if (work.task == Task::lauum && work.batch == 1) {
     return run_large_lauum(work);
   }
+  if (work.task == Task::potrf || work.task == Task::potrf_upper) {
+    return run_large_cholesky(work);
+  }
   const test::Job job = job_for(work);
   const Plan plan(Context::cuda(), job.problem, work.route);
   const auto measure = [&](const test::Run& run) {

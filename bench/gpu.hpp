@@ -20,6 +20,7 @@ double copy_nanoseconds();
 std::vector<Timing> eigh_peers(const test::Job& job, const test::Run& own);
 Timing linear_peer(const test::Job& job, const test::Run& own);
 
+Row run_large_cholesky(const Work& work);
 Row run_large_lauum(const Work& work);
 
 /// For cuBLAS's and cuSOLVER's statuses.

@@ -20,11 +20,12 @@ GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any 
 -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
 host-gemm-N and host-sygvd-N offload one float64 problem from pageable memory.
+potrf-N and potrf-upper-N factor one float64 matrix in place.
 )";
 
 constexpr auto task_names =
     std::to_array<std::string_view>({"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig",
-                                     "one", "pca", "lauum", "host-gemm", "host-sygvd"});
+                                     "one", "pca", "lauum", "host-gemm", "host-sygvd", "potrf", "potrf-upper"});
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -84,6 +85,12 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::lauum, 8192, 1.6, 8, {}, ElementType::float32},
     {true, Task::lauum, 32768, 1.08, 1.25},
     {true, Task::lauum, 32768, 1.08, 3, {}, ElementType::float32},
+    {true, Task::potrf, 4096, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf, 8192, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf, 32768, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 4096, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 8192, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 32768, 0, 0, {}, ElementType::float64},
     {true, Task::pca, 32, 1.8, 4, "pca-f32", ElementType::float32, 8},
     {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
     {true, Task::pca, 32, 1.7, 4, "pca-one", ElementType::float32},
@@ -121,7 +128,8 @@ Index default_batch(const Target& row) {
   if (row.task == Task::one || row.task == Task::pca || (row.task == Task::lauum && row.n > 512)) {
     return row.stacks;
   }
-  if (row.task == Task::host_gemm || row.task == Task::host_sygvd) {
+  if (row.task == Task::host_gemm || row.task == Task::host_sygvd || row.task == Task::potrf ||
+      row.task == Task::potrf_upper) {
     return 1;
   }
   if (!row.gpu) {

@@ -13,7 +13,24 @@
 namespace shoal::bench {
 
 /// The first word of an id.
-enum class Task { eigh, solve, inv, chol, matmul, fields, geigh, eigvals, eig, one, pca, lauum, host_gemm, host_sygvd };
+enum class Task {
+  eigh,
+  solve,
+  inv,
+  chol,
+  matmul,
+  fields,
+  geigh,
+  eigvals,
+  eig,
+  one,
+  pca,
+  lauum,
+  host_gemm,
+  host_sygvd,
+  potrf,
+  potrf_upper
+};
 
 struct Work {
   std::string id;

@@ -9,7 +9,8 @@ add_library(shoal_cuda MODULE
   pencil_vendor.cpp product_cublas.cpp runtime.cpp small_kernels.cu solvers.cpp staging.cpp
   product_offload.cpp tile_mover.cpp triangle_tiled.cpp)
 target_sources(shoal_cuda PRIVATE  # For single large matrices.
-  block_cholesky.cpp block_steps.cu eigh_large.cpp few_columns.cu linear_large.cpp reflectors.cu tridiagonal_eigen.cu)
+  block_cholesky.cpp block_steps.cu cholesky_panel.cu eigh_large.cpp few_columns.cu linear_large.cpp reflectors.cu
+  tridiagonal_eigen.cu)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver
   ${CMAKE_DL_LIBS})
 target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)

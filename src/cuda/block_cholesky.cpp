@@ -1,14 +1,33 @@
-// Right-looking, by panels. Each is factored on a second stream while the one before still updates the rest.
+// Right-looking, by strips of columns. Each is factored on a second stream while the one before still updates the rest.
+// Within a strip it is left-looking, by panels.
 #include "cuda/block_cholesky.hpp"
 
-#include "cuda/block_steps.hpp"
+#include <utility>
+
 #include "cuda/cublas.hpp"
 #include "cuda/lease.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
 
-constexpr Index panel_width = 1024;
+/// The widest that `factor_panel` takes from a tall matrix. It has no tensor cores.
+constexpr Index panel_width = 512;
+
+/// cuBLAS needs long sums to update a large matrix at its full rate, but a wide strip of a small one delays the rest.
+Index strip_width(Index remaining) {
+  return std::min(remaining, std::clamp<Index>(remaining / 4 / panel_width, 1, 16) * panel_width);
+}
+
+/// Updates the columns of `a` from `first` to `end` with the finished ones from `done` to `first`.
+void subtract_finished(const Lease<Cublas>& cublas, const DeviceBlock& a, Index done, Index first, Index end,
+                       cudaStream_t stream) {
+  if (done < first) {
+    const DeviceBlock beside = a.block(first, done, end - first, first - done);
+    cublas->herk(Triangle::lower, -1, beside, 1, a.block(first, first, end - first, end - first), stream);
+    cublas->gemm(-1, a.block(end, done, a.rows - end, first - done), beside.adjoint(), 1,
+                 a.block(end, first, a.rows - end, end - first), stream);
+  }
+}
 
 /// A stream whose kernels go ahead of those that wait on others.
 class UrgentStream {
@@ -38,50 +57,29 @@ class UrgentStream {
 
 }  // namespace
 
-BlockCholesky::BlockCholesky(int device, ElementType type, Index n)
-    : device_(device),
-      diagonal_{type, std::min(n, panel_width), true},
-      sizes_(Lease<Cusolver>(device)->factor_workspace(diagonal_)) {}
-
-BlockCholesky::Parts BlockCholesky::layout() const {
-  const std::size_t square = diagonal_.n * diagonal_.n * size_of(diagonal_.type);
-  return Parts({square, sizeof(int), sizes_.device_bytes});
-}
-
-void BlockCholesky::factor_diagonal(const DeviceBlock& a, int* failed, std::byte* workspace,
-                                    cudaStream_t stream) const {
-  const Parts parts = layout();
-  const Operand copy = DeviceBlock::dense(workspace, a.type, a.rows, a.rows).operand({1, 0});
-  int* const info = parts.at<int>(workspace, 1);
-  copy_matrix(a.operand({1, 0}), copy, {.real_diagonal = true}, stream);
-  Lease<Cusolver>(device_)->factor({a.type, a.rows, true}, workspace, nullptr, info, parts.at<std::byte>(workspace, 2),
-                                   sizes_, stream);
-  check_pivots(diagonal_of(copy), info, failed, stream);
-  copy_matrix(copy, a.operand(), {}, stream);
-}
+BlockCholesky::BlockCholesky(int device, ElementType /*type*/, Index n)
+    : device_(device), shared_limit_(shared_memory_limit(device)), n_(n) {}
 
 void BlockCholesky::run(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const {
   const Lease<Cublas> for_rest(device_);
-  const Lease<Cublas> for_panel(device_);
+  const Lease<Cublas> for_strip(device_);
   const Lease<UrgentStream> urgent(device_);
   const Index n = a.rows;
-  for (Index first = 0, done = 0; first < n; done = first, first += panel_width) {
-    const Index width = std::min(panel_width, n - first);
-    const Index next = first + width;
-    const DeviceBlock diagonal = a.block(first, first, width, width);
-    const DeviceBlock below = a.block(next, first, n - next, width);
-    // The panel before, which has not been subtracted from anything yet.
-    const DeviceBlock beside = a.block(first, done, width, first - done);
-    const DeviceBlock beside_below = a.block(next, done, n - next, first - done);
+  for (Index done = 0, first = 0; first < n;) {
+    const Index end = first + strip_width(n - first);
     urgent->follow(stream);
-    if (first > 0) {
-      for_panel->herk(Triangle::lower, -1, beside, 1, diagonal, urgent->get());
-      for_panel->gemm(-1, beside_below, beside.adjoint(), 1, below, urgent->get());
-      for_rest->herk(Triangle::lower, -1, beside_below, 1, a.block(next, next, n - next, n - next), stream);
+    subtract_finished(for_strip, a, done, first, end, urgent->get());
+    if (done < first) {
+      for_rest->herk(Triangle::lower, -1, a.block(end, done, n - end, first - done), 1,
+                     a.block(end, end, n - end, n - end), stream);
     }
-    factor_diagonal(diagonal, failed, workspace, urgent->get());
-    for_panel->trsm(Side::right, {diagonal.adjoint(), Triangle::upper}, 1, below, urgent->get());
+    for (Index left = first; left < end; left += panel_width) {
+      const Index right = std::min(left + panel_width, end);
+      subtract_finished(for_strip, a, first, left, right, urgent->get());
+      factor_panel(a.block(left, left, n - left, right - left), failed, shared_limit_, workspace, urgent->get());
+    }
     urgent->precede(stream);
+    done = std::exchange(first, end);
   }
 }
 

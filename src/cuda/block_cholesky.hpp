@@ -1,8 +1,7 @@
 // The Cholesky factorization of one large matrix where it lies.
 #pragma once
 
-#include "cuda/cusolver.hpp"
-#include "cuda/device_block.hpp"
+#include "cuda/cholesky_panel.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -11,7 +10,7 @@ class BlockCholesky {
  public:
   BlockCholesky(int device, ElementType type, Index n);
 
-  [[nodiscard]] std::size_t workspace_bytes() const { return layout().bytes(); }
+  [[nodiscard]] std::size_t workspace_bytes() const { return aligned_size(cholesky_panel_workspace(n_)); }
 
   /// Replaces the lower triangle of `a`, in either storage order, by L with A = L L^H, and touches nothing else. Of the
   /// diagonal the real part is read. If A is not positive definite or not finite, `*failed` on the GPU becomes one and
@@ -19,14 +18,9 @@ class BlockCholesky {
   void run(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const;
 
  private:
-  using Parts = AlignedParts<3>;
-
-  [[nodiscard]] Parts layout() const;
-  void factor_diagonal(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const;
-
   int device_;
-  FactorProblem diagonal_;
-  VendorWorkspace sizes_;
+  int shared_limit_;
+  Index n_;
 };
 
 }  // namespace shoal::detail::cuda

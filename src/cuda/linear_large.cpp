@@ -96,7 +96,7 @@ class LargeSubstitution final : public LargeSolver {
       : LargeSolver(device), problem_(problem), shared_limit_(shared_memory_limit(device)) {}
 
  private:
-  /// The largest triangle that goes to cuBLAS's trsm, as a copy that has the right diagonal.
+  /// cuBLAS cannot take a diagonal that is kept apart, so it gets copies of the diagonal blocks, of this size.
   static constexpr Index leaf = 1024;
 
   [[nodiscard]] bool has_few_columns() const { return problem_.columns <= few_columns_limit; }
@@ -148,8 +148,10 @@ class LargeSubstitution final : public LargeSolver {
                   cudaStream_t stream) const {
     if (has_few_columns()) {
       substitute_few_columns(a, diagonal, x, shared_limit_, scratch, stream);
-    } else {
+    } else if (diagonal.present()) {
       substitute_by_halves(a, diagonal, x, 0, x.rows, scratch, stream);
+    } else {
+      Lease<Cublas>(device())->trsm(Side::left, a, 1, x, stream);
     }
   }
 
@@ -160,14 +162,10 @@ class LargeSubstitution final : public LargeSolver {
     if (count <= leaf) {
       DeviceBlock copy = DeviceBlock::dense(scratch, x.type, count, count, a.block.by_rows);
       copy.conjugate = a.block.conjugate;
-      const Region region{lower ? 1 : -1, a.unit || diagonal.present() ? 1 : 0};
-      copy_matrix(a.block.block(first, first, count, count).operand(region), copy.operand(), {.zero_rest = true},
-                  stream);
-      if (diagonal.present()) {
-        copy_matrix(part_of_vector(diagonal, first, count), diagonal_of(copy.operand()), {}, stream);
-      }
-      Lease<Cublas>(device())->trsm(Side::left, {copy, a.triangle, a.unit}, 1, x.block(first, 0, count, x.cols),
-                                    stream);
+      const Operand given = a.block.block(first, first, count, count).operand({lower ? 1 : -1, 1});
+      copy_matrix(given, copy.operand(), {.zero_rest = true}, stream);
+      copy_matrix(part_of_vector(diagonal, first, count), diagonal_of(copy.operand()), {}, stream);
+      Lease<Cublas>(device())->trsm(Side::left, {copy, a.triangle}, 1, x.block(first, 0, count, x.cols), stream);
       return;
     }
     const Index top = divide_up(count, 2 * leaf) * leaf;

@@ -1,7 +1,7 @@
 // cholesky, cho_solve and solve_triangular on the GPU, at the sizes where they work on the matrix where it lies.
 #include "core/signature.hpp"
 #include "support/judge.hpp"
-#include "support/probe.hpp"
+#include "support/resident.hpp"
 #include "support/targets.hpp"
 
 namespace shoal::test {
@@ -85,6 +85,18 @@ TEST_P(LargeLinear, FactorsInPlaceAndKeepsTheOtherTriangleAndThePadding) {
         }
       }
     }
+  }
+}
+
+TEST_P(LargeLinear, FactorsInStripsOfSeveralPanels) {
+  constexpr Index n = 12'500;
+  const Probe expected = random_probe(n);
+  for (const Triangle triangle : triangles) {
+    const auto a = Resident<double>::symmetric(context(), n, 1);
+    const Resident<double> x(context(), a.times(expected));
+    cholesky(context(), a.view(), a.view(), {}, {.triangle = triangle});
+    cho_solve(context(), a.view(), x.view(), x.view(), {}, triangle);
+    EXPECT_LE(probe_error(x.download(), expected, ElementType::float64), error_limit);
   }
 }
 

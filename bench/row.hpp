@@ -28,6 +28,8 @@ enum class Task {
   lauum,
   host_gemm,
   host_sygvd,
+  host_lauum,
+  host_chol,
   potrf,
   potrf_upper
 };
@@ -45,7 +47,7 @@ struct Work {
   std::string matrices;  ///< A file that takes the place of the random A, or empty.
 
   [[nodiscard]] bool is_nonsymmetric() const { return task == Task::eigvals || task == Task::eig; }
-  [[nodiscard]] bool is_offloaded() const { return task == Task::host_gemm || task == Task::host_sygvd; }
+  [[nodiscard]] bool is_offloaded() const { return task >= Task::host_gemm; }
 };
 
 struct Timing {

@@ -57,7 +57,7 @@ class UrgentStream {
 
 }  // namespace
 
-BlockCholesky::BlockCholesky(int device, ElementType /*type*/, Index n)
+BlockCholesky::BlockCholesky(int device, Index n)
     : device_(device), shared_limit_(shared_memory_limit(device)), n_(n) {}
 
 void BlockCholesky::run(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const {

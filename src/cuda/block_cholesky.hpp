@@ -8,7 +8,7 @@ namespace shoal::detail::cuda {
 /// For blocks of up to n x n. It is made and run with `device` current.
 class BlockCholesky {
  public:
-  BlockCholesky(int device, ElementType type, Index n);
+  BlockCholesky(int device, Index n);
 
   [[nodiscard]] std::size_t workspace_bytes() const { return aligned_size(cholesky_panel_workspace(n_)); }
 

@@ -26,9 +26,8 @@ inline Operand diagonal_of(Operand x) {
   return x;
 }
 
-/// Sets `*failed` to one if the first member of a vector has an entry that is zero or not finite, or if `info` is given
-/// and not zero.
-void check_pivots(const Operand& pivots, const int* info, int* failed, cudaStream_t stream);
+/// Sets `*failed` to one if the first member of a vector has an entry that is zero or not finite.
+void check_pivots(const Operand& pivots, int* failed, cudaStream_t stream);
 
 /// On the GPU. Starts as zeros.
 struct Verdict {

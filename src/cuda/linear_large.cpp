@@ -68,7 +68,7 @@ class LargeSolver : public Solver {
 
 class LargeCholesky final : public LargeSolver {
  public:
-  LargeCholesky(int device, const Problem& problem) : LargeSolver(device), cholesky_(device, problem.type, problem.n) {}
+  LargeCholesky(int device, const Problem& problem) : LargeSolver(device), cholesky_(device, problem.n) {}
 
  private:
   [[nodiscard]] std::size_t scratch_bytes() const override { return cholesky_.workspace_bytes(); }
@@ -109,7 +109,7 @@ class LargeSubstitution final : public LargeSolver {
 
   void run_member(const LinearCall& call, Verdict* verdict, std::byte* scratch, cudaStream_t stream) const override {
     if (const Operand pivots = call.a.region.gap == 0 ? diagonal_of(call.a) : call.diagonal; pivots.present()) {
-      check_pivots(pivots, nullptr, &verdict->failed, stream);
+      check_pivots(pivots, &verdict->failed, stream);
     }
     if (call.x.present()) {
       solve(call, verdict, scratch, stream);

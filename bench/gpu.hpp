@@ -23,6 +23,7 @@ double copy_nanoseconds();
 std::vector<Timing> eigh_peers(const test::Job& job, const test::Run& own);
 Timing linear_peer(const test::Job& job, const test::Run& own);
 
+Row run_large_cholesky(const Work& work);
 Row run_large_lauum(const Work& work);
 Row run_out_of_core(const Work& work);
 

@@ -21,11 +21,12 @@ GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any 
 is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
 host-gemm-N, host-sygvd-N, host-lauum-N and host-chol-N offload one float64 problem from pageable memory, the last two
 within 2 GiB.
+potrf-N and potrf-upper-N factor one float64 matrix in place.
 )";
 
-constexpr auto task_names =
-    std::to_array<std::string_view>({"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig",
-                                     "one", "pca", "lauum", "host-gemm", "host-sygvd", "host-lauum", "host-chol"});
+constexpr auto task_names = std::to_array<std::string_view>(
+    {"eigh", "solve", "inv", "chol", "matmul", "fields", "geigh", "eigvals", "eig", "one", "pca", "lauum", "host-gemm",
+     "host-sygvd", "host-lauum", "host-chol", "potrf", "potrf-upper"});
 
 /// A goal of zero is nine tenths of copy.
 struct Target {
@@ -85,6 +86,12 @@ constexpr auto targets = std::to_array<Target>({
     {true, Task::lauum, 8192, 1.6, 8, {}, ElementType::float32},
     {true, Task::lauum, 32768, 1.08, 1.25},
     {true, Task::lauum, 32768, 1.08, 3, {}, ElementType::float32},
+    {true, Task::potrf, 4096, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf, 8192, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf, 32768, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 4096, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 8192, 0, 0, {}, ElementType::float64},
+    {true, Task::potrf_upper, 32768, 0, 0, {}, ElementType::float64},
     {true, Task::pca, 32, 1.8, 4, "pca-f32", ElementType::float32, 8},
     {true, Task::pca, 32, 3, 8, "pca-u8", ElementType::uint8, 8},
     {true, Task::pca, 32, 1.7, 4, "pca-one", ElementType::float32},

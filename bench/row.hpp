@@ -29,7 +29,9 @@ enum class Task {
   host_gemm,
   host_sygvd,
   host_lauum,
-  host_chol
+  host_chol,
+  potrf,
+  potrf_upper
 };
 
 struct Work {

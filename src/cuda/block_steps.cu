@@ -77,10 +77,9 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <class S>
-__global__ void __launch_bounds__(threads)
-    pivots_kernel(const __grid_constant__ Operand pivots, const int* info, int* failed) {
+__global__ void __launch_bounds__(threads) pivots_kernel(const __grid_constant__ Operand pivots, int* failed) {
   const Index k = Index{blockIdx.x} * threads + threadIdx.x;
-  if (k < pivots.rows && (!algo::is_regular(pivots.at<S>(0, k)) || (info != nullptr && *info != 0))) {
+  if (k < pivots.rows && !algo::is_regular(pivots.at<S>(0, k))) {
     *failed = 1;
   }
 }
@@ -116,9 +115,9 @@ void copy_matrix(const Operand& from, const Operand& to, const CopyOptions& opti
   check(cudaGetLastError(), "launching a kernel");
 }
 
-void check_pivots(const Operand& pivots, const int* info, int* failed, cudaStream_t stream) {
+void check_pivots(const Operand& pivots, int* failed, cudaStream_t stream) {
   with_number(pivots.type, [&]<class S>(S) {
-    pivots_kernel<S><<<blocks_for(pivots.rows, threads), threads, 0, stream>>>(pivots, info, failed);
+    pivots_kernel<S><<<blocks_for(pivots.rows, threads), threads, 0, stream>>>(pivots, failed);
   });
   check(cudaGetLastError(), "launching a kernel");
 }

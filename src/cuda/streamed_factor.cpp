@@ -100,7 +100,7 @@ void stream_cholesky(const Context& context, const Problem& problem, const Linea
   TileMover mover(context);
   std::optional<BlockCholesky> corner_cholesky;
   const SlabMemory memory(mover, context, problem, problem.n, [&](Index width) {
-    return corner_cholesky.emplace(context.device(), problem.type, width).workspace_bytes();
+    return corner_cholesky.emplace(context.device(), width).workspace_bytes();
   });
   const Lease<Cublas> cublas(context.device());
   stream_members(mover, context, memory, whole, whole.x.region, [&](const LinearCall& call, const Mark& start) {

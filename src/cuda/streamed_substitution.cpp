@@ -87,7 +87,7 @@ class StreamedSubstitution {
         }
         const bool unit = call.a.region.gap != 0 && !call.diagonal.present();
         if (!unit) {
-          check_pivots(diagonal_of(corner.operand()), nullptr, &memory_.verdict()->failed, stream);
+          check_pivots(diagonal_of(corner.operand()), &memory_.verdict()->failed, stream);
         }
         cublas_->trsm(Side::left, {corner, lower ? Triangle::lower : Triangle::upper, unit}, 1, solved, stream);
         screen(solved, &memory_.verdict()->failed, stream);

@@ -152,7 +152,7 @@ TEST_P(LargeLinear, SolvesWithEveryKindOfTriangle) {
   // The widths lie each side of the changes of kernel, and the sizes each side of the edges of tiles and of blocks.
   constexpr std::array<Index, 5> widths{1, 49, 5, 48, 70};
   constexpr std::array<Index, 7> sizes{513, 575, 576, 577, 1024, 1025, 640};
-  std::mt19937 choice(1);
+  std::mt19937 choice(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   int turn = 0;
   for (const ElementType type : scalar_types) {
     for (const Triangle triangle : triangles) {

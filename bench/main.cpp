@@ -15,13 +15,13 @@ constexpr const char* usage =
     R"(usage: shoal-bench [ID ...] [--all-types] [--batch COUNT] [--threads COUNT] [--route NAME] [--json FILE]
                    [--matrices FILE]
 
-An ID is eigh-N, one-N, geigh-N, eigvals-N, eig-N, solve-N, inv-N, chol-N, matmul-N, fields-N, lauum-N or pca-N on the
-GPU, or cpu-eigh-N, cpu-eigvals-N, cpu-eig-N, cpu-solve-N or cpu-pca-N, for any size N; or pca-f32, pca-u8 or pca-one. Without
--N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where there
-is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
-host-gemm-N, host-sygvd-N, host-lauum-N and host-chol-N offload one float64 problem from pageable memory, the last two
-within 2 GiB.
-potrf-N and potrf-upper-N factor one float64 matrix in place.
+An ID is one of these, for any size N:
+  on the GPU           eigh-N one-N geigh-N eigvals-N eig-N solve-N inv-N chol-N matmul-N fields-N lauum-N pca-N
+                       pca-f32 pca-u8 pca-one, and for one large matrix in place potrf-N potrf-upper-N
+  from host memory     host-gemm-N host-sygvd-N, and within 2 GiB of GPU memory host-lauum-N host-chol-N
+  on the CPU           cpu-eigh-N cpu-eigvals-N cpu-eig-N cpu-solve-N cpu-pca-N
+Without -N it stands for its usual rows, and "gpu" and "cpu" stand for all of those. The default is both, or "cpu" where
+there is no GPU. --matrices takes A from raw row-major numbers, repeated to fill the batch. Exit 1 means a wrong answer.
 )";
 
 constexpr auto task_names = std::to_array<std::string_view>(

@@ -83,9 +83,6 @@ const CudaBackend* cuda_backend_in_use();
 /// Pinned host memory, which an offload context moves to its GPU without a copy on the host.
 SHOAL_API std::shared_ptr<void> pinned_memory(const Context& context, std::size_t bytes);
 
-/// Exported for the plug-in's messages.
-SHOAL_API std::string describe(const Problem& problem);
-
 /// The back end that computes.
 const Backend& compute_backend(const Context& context);
 

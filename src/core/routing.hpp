@@ -46,7 +46,7 @@ std::string_view name_of(Route route);
 std::string_view name_of(Operation operation);
 
 /// In words, without the batch.
-std::string describe(const Problem& problem);
+SHOAL_API std::string describe(const Problem& problem);
 
 /// The routes that can solve the problem, whatever its batch.
 std::vector<Route> possible_routes(const Context& context, const Problem& problem);

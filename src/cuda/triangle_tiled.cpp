@@ -25,7 +25,8 @@ class TiledTriangle final : public Solver {
         width_(n_ < 1024 ? n_ : divide_up(n_, 8 * 128) * 128) {
     const Index member_bytes =
         4 * (TileBoard::counters_per_member(n_) + 1) + (inverts_ ? n_ * n_ * Index{sizeof(S)} : 0);
-    const Index most = std::clamp<Index>(workspace_limit / 2 / member_bytes, 1, 1 << 20);
+    // The substitutions may need twice as much again.
+    const Index most = std::clamp<Index>(workspace_limit / 4 / member_bytes, 1, 1 << 20);
     chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
     const Context on_device = Context::cuda(context.stream(), device_);
     for (Index first = 0; inverts_ && first < n_; first += width_) {

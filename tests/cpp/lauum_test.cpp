@@ -1,12 +1,11 @@
 // The numerical contract of lauum and cho_inverse, on every route, and their large sizes.
 #include <cmath>
 
+#include "support/probe.hpp"
 #include "support/targets.hpp"
 
 namespace shoal::test {
 namespace {
-
-using Number = std::complex<double>;
 
 SHOAL_SUITE(Triangles, route_targets([](const Target& target) {
               return target.work == Work::lauum || target.work == Work::cho_inverse;
@@ -111,36 +110,11 @@ TEST_P(ChoInverse, AZeroOnTheDiagonalIsSingular) {
   });
 }
 
-/// A triangle of member 0 times a vector, or its conjugate transpose. Without its diagonal if `strict`.
-std::vector<Number> times(const Data& a, bool lower, bool adjoint, const std::vector<Number>& x, bool strict = false) {
-  std::vector<Number> y(x.size());
-  for (Index i = 0; i < a.rows(); ++i) {
-    for (Index j = lower ? 0 : i; j < (lower ? i + 1 : a.rows()); ++j) {
-      const Number entry = strict && i == j ? 0 : a(0, i, j);
-      y[adjoint ? j : i] += adjoint ? std::conj(entry) * x[i] : entry * x[j];
-    }
-  }
-  return y;
-}
-
-std::vector<Number> hermitian_times(const Data& a, bool lower, const std::vector<Number>& x) {
-  std::vector<Number> y = times(a, lower, false, x);
-  std::ranges::transform(y, times(a, lower, true, x, true), y.begin(), std::plus());
-  return y;
-}
-
-std::vector<Number> probe(Index n) {
-  return random_data({ElementType::complex128, 1, n}, n, 1, 9).as<Number>().entries;
-}
-
-double relative_distance(const std::vector<Number>& found, const std::vector<Number>& expected) {
-  double off = 0;
-  double size = 0;
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    off += std::norm(found[k] - expected[k]);
-    size += std::norm(expected[k]);
-  }
-  return std::sqrt(off / size);
+/// T T^H x, or T^H T x, for that triangle of member 0.
+Probe square_times(const Data& a, Triangle triangle, bool adjoint_first, const Probe& x) {
+  const auto t = triangle_of(a, 0, triangle);
+  return adjoint_first ? times(a.rows(), t, times(a.rows(), adjoint_of(t), x))
+                       : times(a.rows(), adjoint_of(t), times(a.rows(), t, x));
 }
 
 TEST_P(LargeTriangles, LauumIsRightInPlaceOnEachSideOfTheEdgesOfTiles) {
@@ -156,11 +130,12 @@ TEST_P(LargeTriangles, LauumIsRightInPlaceOnEachSideOfTheEdgesOfTiles) {
       const Job job = lauum_job({type, n < 1000 ? 2 : 1, n}, options);
       const Results results = run(Plan(context(), job.problem), job, {arrangement, arrangement, true});
       const bool lower = options.triangle == Triangle::lower;
-      const std::vector<Number> x = probe(n);
-      EXPECT_LE(relative_distance(hermitian_times(results[0], lower != options.write_opposite, x),
-                                  times(job.inputs[0], lower, lower, times(job.inputs[0], lower, !lower, x))),
-                (is_single(type) ? 6 : 60) * epsilon_of(type))  // The probe is itself summed in float64.
-          << detail::name_of(type) << ", n = " << n;
+      const Triangle written = lower != options.write_opposite ? Triangle::lower : Triangle::upper;
+      const Probe x = random_probe(n);
+      EXPECT_LE(probe_error(times(n, hermitian_of(results[0], 0, written), x),
+                            square_times(job.inputs[0], options.triangle, !lower, x), type),
+                1)
+          << type_and_size(type, n);
       EXPECT_TRUE(keeps_the_rest(results[0], job.inputs[0], options));
       EXPECT_EQ(status_of(results, 0), Status::ok);
     }
@@ -173,11 +148,9 @@ TEST_P(LargeTriangles, ChoInverseIsRightInPlaceWhateverTheLayout) {
                                           std::pair{Size{float64, 1, 2049}, Arrangement::spaced}}) {
     const Job job = cho_inverse_job(size, Triangle::lower);
     const Results results = run(Plan(context(), job.problem), job, {arrangement, arrangement, true});
-    const std::vector<Number> x = probe(size.n);
-    const std::vector<Number> b = times(job.inputs[0], true, false, times(job.inputs[0], true, true, x));
-    for (const bool lower : {false, true}) {
-      EXPECT_LE(relative_distance(hermitian_times(results[0], lower, b), x), 60 * epsilon_of(size.type));
-    }
+    const Probe x = random_probe(size.n);
+    const Probe b = square_times(job.inputs[0], Triangle::lower, true, x);
+    EXPECT_LE(probe_error(times(size.n, entries_of(results[0], 0), b), x, size.type), 2);
   }
 }
 

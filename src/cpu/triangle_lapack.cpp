@@ -21,18 +21,26 @@ struct Member {
   std::intptr_t address;
 };
 
-/// Calls `f(row, col)` for the lower triangle, in squares that fit the cache whichever way the matrices lie. Returns
-/// whether it always returned true.
+/// Calls `f(row, col)` for the lower triangle, along the lines of `x`, in squares that fit the cache whichever way the
+/// other matrices lie. Returns whether it always returned true.
 template <class F>
-bool for_lower_triangle(Index n, int threads, F f) {
-  constexpr Index side = 32;
+bool for_lower_triangle(const Operand& x, int threads, F f) {
+  constexpr Index side = 64;
+  const Index n = x.rows;
+  const bool by_rows = x.prefers_rows();
   std::atomic<bool> all = true;
-  parallel_for(n, 8 * side, threads, [&](Index begin, Index count, int /*thread*/) {
+  parallel_for(n, 4 * side, threads, [&](Index begin, Index count, int /*thread*/) {
     bool own = true;
     for (Index top = begin; top < begin + count; top += side) {
+      const Index bottom = std::min(top + side, n);
       for (Index left = 0; left <= top; left += side) {
-        for (Index row = top; row < std::min(top + side, n); ++row) {
+        for (Index row = top; by_rows && row < bottom; ++row) {
           for (Index col = left; col < std::min(left + side, row + 1); ++col) {
+            own &= f(row, col);
+          }
+        }
+        for (Index col = left; !by_rows && col < std::min(left + side, n); ++col) {
+          for (Index row = std::max(top, col); row < bottom; ++row) {
             own &= f(row, col);
           }
         }
@@ -48,7 +56,9 @@ bool for_lower_triangle(Index n, int threads, F f) {
 template <algo::Number S>
 class LapackTriangle {
  public:
-  LapackTriangle(const Problem& problem, int threads) : n_(static_cast<int>(problem.n)), threads_(threads) {}
+  /// Shoal's threads spin for a while after their work, which holds up LAPACK's: that repays only for large matrices.
+  LapackTriangle(const Problem& problem, int threads)
+      : n_(static_cast<int>(problem.n)), threads_(n_ > 4096 ? threads : 1) {}
 
   [[nodiscard]] std::size_t scratch_bytes() const { return n_ <= planned_limit ? matrix_bytes() : 0; }
 
@@ -61,7 +71,7 @@ class LapackTriangle {
     void* const dense = n_ <= planned_limit ? scratch : std::span<std::byte>(own).data();
     const Member<S> work = direct ? x : Member<S>(dense_operand(dense, call.x.type, 1, n_, n_).transposed(), 0);
 
-    const bool finite = for_lower_triangle(n_, threads_, [&](Index row, Index col) {
+    const bool finite = for_lower_triangle(x.operand, threads_, [&](Index row, Index col) {
       if (call.copies_rest() && row != col) {
         x(col, row) = call.opposite ? a(row, col) : a(col, row);
       }
@@ -69,7 +79,7 @@ class LapackTriangle {
       return is_finite_number(work(row, col));
     });
     const bool in_range =
-        finite && multiply(work, call.inverts()) && for_lower_triangle(n_, threads_, [&](Index row, Index col) {
+        finite && multiply(work, call.inverts()) && for_lower_triangle(x.operand, threads_, [&](Index row, Index col) {
           const S product = row == col ? algo::from_real<S>(algo::real(work(row, col))) : work(row, col);
           if (call.inverts()) {
             x(col, row) = algo::conj(product);

@@ -7,12 +7,6 @@
 
 namespace shoal::algo {
 
-/// NaN for zero. Where the reciprocal of a diagonal entry is out of range, so is the inverse.
-template <Number S>
-SHOAL_INLINE S invert_pivot(S pivot) {
-  return select(is_regular(pivot), divisor_for(pivot).divide(one<S>()), not_a_number<S>());
-}
-
 /// Column j of L^-1 by substitution, from an L with its diagonal inverted. `to` may be `l`, if j is rising.
 template <class Matrix>
 SHOAL_INLINE void invert_column(Matrix l, int n, int j, Matrix to) {

@@ -68,6 +68,12 @@ SHOAL_INLINE Divisor<S> divisor_for(S pivot) {
   }
 }
 
+/// NaN for zero.
+template <Number S>
+SHOAL_INLINE S invert_pivot(S pivot) {
+  return select(is_regular(pivot), divisor_for(pivot).divide(one<S>()), not_a_number<S>());
+}
+
 /// The diagonal entry of a Cholesky factor, as a divisor whose `scaled` is the root itself.
 /// `square` must be positive and finite.
 template <Lane L>

@@ -63,6 +63,7 @@ add_library(shoal SHARED
   src/core/info.cpp src/core/lauum.cpp
   src/core/linear.cpp src/core/matmul.cpp src/core/operand.cpp src/core/overlap.cpp src/core/pca.cpp
   src/core/plan.cpp src/core/platform.cpp src/core/routing.cpp src/core/signature.cpp src/core/validate.cpp
+  src/core/jones.cpp src/core/predict.cpp src/core/tensor_checks.cpp bindings/c/jones.cpp
   bindings/c/common.cpp bindings/c/context.cpp bindings/c/operations.cpp bindings/c/pca.cpp bindings/c/views.cpp)
 add_library(shoal::shoal ALIAS shoal)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -97,6 +97,15 @@ Output ArrayView::output() const {
   return Output(operand);
 }
 
+TensorView::TensorView(std::string_view name, NdArray array) : array_(std::move(array)) {
+  const ElementType type = array_.dtype() == nanobind::dtype<bool>() ? ElementType::uint8 : type_of(array_, name);
+  tensor_ = OutputTensor(Tensor(array_.data(), type, {}));
+  for (std::size_t axis = 0; axis < array_.ndim(); ++axis) {
+    tensor_.shape.push_back(extent_of(array_, axis));
+    tensor_.strides.push_back(stride_of(array_, axis));
+  }
+}
+
 OutputFrames ArrayView::frames() const { return OutputFrames(FrameOperand{output().operand(), stacks_, depth_}); }
 
 }  // namespace shoal::detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shoal/frames.hpp"
+#include "shoal/tensor.hpp"
 
 namespace shoal::detail {
 
@@ -37,6 +38,18 @@ class ArrayView {
   Operand operand_;
   Index stacks_ = 1;
   Index depth_ = 1;
+};
+
+/// Keeps its array alive. Booleans are bytes.
+class TensorView {
+ public:
+  TensorView(std::string_view name, NdArray array);
+
+  [[nodiscard]] const OutputTensor& tensor() const { return tensor_; }
+
+ private:
+  NdArray array_;
+  OutputTensor tensor_;
 };
 
 inline Output absent_or(const ArrayView* view) { return view != nullptr ? view->output() : Output{}; }

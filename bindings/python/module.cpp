@@ -13,6 +13,7 @@
 #include "core/backend.hpp"
 #include "core/element.hpp"
 #include "frames.hpp"
+#include "jones.hpp"
 #include "shoal/shoal.hpp"
 
 namespace nb = nanobind;
@@ -214,6 +215,7 @@ void define(nb::module_& module) {
   module.def("system_info", system_info, "The instruction set, threads, LAPACK and GPUs that Shoal finds here.");
   define_operations(module);
   define_frames(module);
+  define_jones(module);
 }
 
 }  // namespace

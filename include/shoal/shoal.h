@@ -360,6 +360,61 @@ SHOAL_API shoal_error shoal_accumulator_sums(const shoal_accumulator* accumulato
                                              const shoal_view* matrix, const shoal_view* means);
 SHOAL_API void shoal_accumulator_destroy(shoal_accumulator* accumulator);
 
+/* tensor.hpp, jones.hpp */
+
+enum { SHOAL_MAX_RANK = 10 };
+
+typedef struct shoal_tensor {
+  const void* data; /* An output is written through it. */
+  shoal_type type;
+  int32_t rank;
+  int64_t shape[SHOAL_MAX_RANK], strides[SHOAL_MAX_RANK];
+} shoal_tensor;
+
+/* Row-major, with no gaps. */
+SHOAL_API shoal_tensor shoal_dense_tensor(const void* data, shoal_type type, int32_t rank, const int64_t* shape);
+
+typedef struct shoal_jones_term {
+  shoal_tensor values;
+  const char* schema;
+  int32_t adjoint, inverse;
+} shoal_jones_term;
+
+typedef struct shoal_jones_options {
+  const char* output_schema; /* NULL for "(source,time,ant,chan,corr)". */
+  int32_t squeeze;
+} shoal_jones_options;
+
+typedef struct shoal_jones_plan shoal_jones_plan;
+
+/* `shape` has room for SHOAL_MAX_RANK sizes. */
+SHOAL_API shoal_error shoal_jones_shape(const shoal_jones_term* terms, int64_t count, const shoal_jones_options* options, int32_t* rank, int64_t* shape);
+SHOAL_API shoal_error shoal_jones_multiply(const shoal_context* context, const shoal_jones_term* terms, int64_t count, const shoal_tensor* product, const shoal_jones_options* options);
+SHOAL_API shoal_error shoal_jones_plan_create(const shoal_context* context, const shoal_jones_term* terms, int64_t count, const shoal_tensor* product, const shoal_jones_options* options, shoal_jones_plan** plan);
+SHOAL_API shoal_error shoal_jones_plan_run(const shoal_jones_plan* plan, const void* const* terms, void* product);
+SHOAL_API void shoal_jones_plan_destroy(shoal_jones_plan* plan);
+
+/* predict.hpp */
+
+typedef struct shoal_baselines {
+  int64_t rows;
+  const void *time_index, *antenna1, *antenna2;
+  int32_t index_bytes; /* 4 or 8. */
+} shoal_baselines;
+
+/* NULL leaves a term out. */
+typedef struct shoal_predict_terms {
+  const shoal_tensor *dde1_jones, *source_coh, *dde2_jones, *die1_jones, *base_vis, *die2_jones;
+  const shoal_tensor *flags, *observed, *weights;
+} shoal_predict_terms;
+
+typedef struct shoal_predict_plan shoal_predict_plan;
+
+SHOAL_API shoal_error shoal_predict_vis(const shoal_context* context, const shoal_baselines* baselines, const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared);
+SHOAL_API shoal_error shoal_predict_plan_create(const shoal_context* context, const shoal_baselines* baselines, const shoal_predict_terms* terms, shoal_predict_plan** plan);
+SHOAL_API shoal_error shoal_predict_plan_run(const shoal_predict_plan* plan, const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared);
+SHOAL_API void shoal_predict_plan_destroy(shoal_predict_plan* plan);
+
 #ifdef __cplusplus
 }
 #endif

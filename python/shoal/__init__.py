@@ -5,10 +5,12 @@ from shoal._core import OffloadTimes, system_info
 from shoal._core import version as _version
 from shoal._eig import EigResult, SplitEigenvalues, eig, eigvals, eigvals_split, spectral_abscissa
 from shoal._eigh import EighResult, eigh, eigvalsh
+from shoal._jones import jones_multiply, jones_shape
 from shoal._lauum import cho_inverse, lauum
 from shoal._matmul import copy, matmul
 from shoal._offload import offload
 from shoal._pca import PcaPlan, PcaResult, pca, pca_filter
+from shoal._predict import predict_vis
 from shoal._routes import route_for
 from shoal._solve import LUFactors, SlogdetResult, det, inv, lu_factor, lu_solve, slogdet, solve, solve_triangular
 from shoal._status import LinAlgError, Status
@@ -39,6 +41,8 @@ __all__ = [
     "eigvalsh",
     "filter_frames",
     "inv",
+    "jones_multiply",
+    "jones_shape",
     "lauum",
     "lu_factor",
     "lu_solve",
@@ -46,6 +50,7 @@ __all__ = [
     "offload",
     "pca",
     "pca_filter",
+    "predict_vis",
     "project_frames",
     "route_for",
     "slogdet",

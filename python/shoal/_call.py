@@ -63,7 +63,8 @@ def output_parts(out: Sequence[Any] | None, *names: str) -> Sequence[Any]:
     return out
 
 
-def _common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex]) -> str:
+def common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex] = ()) -> str:
+    """The type in which these are solved together."""
     names = {computing_type(argument.name, name) for argument in inputs for name in argument.type_names()}
     double = not names.isdisjoint(("float64", "complex128"))
     for number in weak:
@@ -126,7 +127,7 @@ class Call:
 
         numbers = [*inputs, *(number for number in weak if isinstance(number, Argument))]
         self._batch_shape = _common_batch([*numbers, *integers])
-        type_name = type_name or _common_type(inputs, weak)
+        type_name = type_name or common_type(inputs, weak)
         for arguments, wanted in ((numbers, type_name), (integers, "int32")):
             for argument in arguments:
                 self.take(argument, wanted)

@@ -16,6 +16,8 @@ namespace shoal::detail {
 
 class FrameKernels;
 class FrameSolver;
+struct ChainCall;
+struct PredictCall;
 
 class Backend {
  public:
@@ -35,6 +37,12 @@ class Backend {
                                                        Route route) const = 0;
   [[nodiscard]] virtual std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
                                                                     const FrameShape& shape) const = 0;
+  virtual void multiply_chain(const Context& context, const ChainCall& call) const = 0;
+  /// In the context's memory. It depends only on the call's rows and channels.
+  [[nodiscard]] virtual std::size_t predict_scratch_bytes(const Context& context, const PredictCall& call) const = 0;
+  virtual void predict(const Context& context, const PredictCall& call, std::byte* scratch) const = 0;
+  /// From the host into this back end's memory. Waits for the stream.
+  virtual void write(const Context& context, std::span<const std::byte> from, std::byte* to) const = 0;
   /// Nested ranges on the calling thread, for profilers.
   virtual void begin_range(const char* /*name*/) const {}
   virtual void end_range() const noexcept {}

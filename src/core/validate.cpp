@@ -92,12 +92,17 @@ void require_sound_strides(const Operand& x) {
           ", so it overlaps itself; expected an output with distinct elements");
 }
 
+template <class Name>
+void require_sound_address(const Context& context, const Name& name, std::intptr_t address, ElementType type) {
+  require(address != 0, name, " is a null pointer");
+  const void* const pointer = &Operand::element<const std::byte>(address);
+  const Index alignment = size_of(real_type(type));
+  require(address % alignment == 0, name, " is at address ", pointer, ", expected a multiple of ", alignment);
+  require_reachable(context, name, pointer);
+}
+
 void require_addressable(const Context& context, const Piece& piece) {
-  require(piece.pointer != 0, piece, " is a null pointer");
-  const void* const pointer = &Operand::element<const std::byte>(piece.pointer);
-  const Index alignment = size_of(real_type(piece.operand->type));
-  require(piece.pointer % alignment == 0, piece, " is at address ", pointer, ", expected a multiple of ", alignment);
-  require_reachable(context, piece, pointer);
+  require_sound_address(context, piece, piece.pointer, piece.operand->type);
 }
 
 void require_apart(const Piece& first, const Piece& second) {
@@ -186,6 +191,10 @@ bool lies_on_gpu(const Operand& operand) {
 Context home_of(const Context& context, const Operand& operand) {
   const bool resident = context.kind() == Context::Kind::cuda_offload && lies_on_gpu(operand);
   return resident ? Context::cuda(nullptr, context.device()) : context;
+}
+
+void require_addressable(const Context& context, std::string_view name, std::intptr_t address, ElementType type) {
+  require_sound_address(context, name, address, type);
 }
 
 std::size_t with_alignment_slack(std::size_t bytes) { return bytes == 0 ? 0 : bytes + workspace_alignment; }

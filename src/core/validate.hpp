@@ -17,6 +17,9 @@ SHOAL_API bool lies_on_gpu(const Operand& operand);
 /// The context whose memory holds the operand: for one that an offload context finds on a GPU, the default stream's.
 Context home_of(const Context& context, const Operand& operand);
 
+/// It is not null, is aligned for the type, and is where the context can reach it.
+void require_addressable(const Context& context, std::string_view name, std::intptr_t address, ElementType type);
+
 /// The bytes to ask of a caller whose pointer may have any alignment.
 std::size_t with_alignment_slack(std::size_t bytes);
 

@@ -2,7 +2,7 @@ find_package(xsimd REQUIRED)
 
 target_sources(shoal PRIVATE
   backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp
-  lapack_integers.cpp product_blas.cpp triangle_lapack.cpp)
+  jones_kernels.cpp lapack_integers.cpp product_blas.cpp triangle_lapack.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -37,6 +37,8 @@ foreach(set IN LISTS instruction_sets)
     add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp triangle_lane.cpp)
     if(type MATCHES "^float")
       target_sources(${kernels} PRIVATE dense_lane.cpp)
+    else()
+      target_sources(${kernels} PRIVATE jones_lane.cpp)
     endif()
     if(type STREQUAL "float64")  # It serves every type of pixel.
       target_sources(${kernels} PRIVATE frame_lane.cpp)

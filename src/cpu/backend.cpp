@@ -6,6 +6,7 @@
 #include "core/host_copy.hpp"
 #include "cpu/batch_split.hpp"
 #include "cpu/frame_tiles.hpp"
+#include "cpu/jones_kernels.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/vendor_solvers.hpp"
@@ -61,6 +62,12 @@ class Copier final : public Solver {
   int threads_;
 };
 
+JonesKernels jones_kernels_for(ElementType type) {
+  return with_instruction_set([&]<InstructionSet Set>() {
+    return type == ElementType::complex64 ? jones_kernels<Set, float>() : jones_kernels<Set, double>();
+  });
+}
+
 class CpuBackend final : public Backend {
  public:
   [[nodiscard]] std::byte* allocate(const Context& /*context*/, std::size_t bytes) const override {
@@ -91,6 +98,20 @@ class CpuBackend final : public Backend {
         shape, with_instruction_set([&]<InstructionSet Set>() { return frame_tiles<Set>(shape.type); }),
         context.threads());
   }
+
+  void multiply_chain(const Context& context, const ChainCall& call) const override {
+    multiply_chain_on_cpu(jones_kernels_for(call.product.type), call, context.threads());
+  }
+
+  [[nodiscard]] std::size_t predict_scratch_bytes(const Context& context, const PredictCall& call) const override {
+    return cpu_predict_scratch_bytes(call, context.threads());
+  }
+
+  void predict(const Context& context, const PredictCall& call, std::byte* scratch) const override {
+    predict_on_cpu(jones_kernels_for(call.type), call, scratch, context.threads());
+  }
+
+  void write(const Context& /*context*/, std::span<const std::byte> from, std::byte* to) const override { std::ranges::copy(from, to); }
 
   [[nodiscard]] std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
                                                Route route) const override {

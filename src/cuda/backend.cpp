@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "cuda/jones.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/solvers.hpp"
@@ -98,6 +99,33 @@ class Plugin final : public CudaBackend {
   [[nodiscard]] std::shared_ptr<void> pinned(const Context& context, std::size_t bytes) const override {
     const DeviceScope scope(context.device());
     return allocate_pinned(bytes);
+  }
+
+  void multiply_chain(const Context& context, const ChainCall& call) const override {
+    const DeviceScope scope(context.device());
+    if (context.kind() == Context::Kind::cuda) {
+      check(launch_chain(call, context.stream()), "launching a kernel");
+    } else {
+      offload_chain(context, call);
+    }
+  }
+
+  [[nodiscard]] std::size_t predict_scratch_bytes(const Context& context, const PredictCall& call) const override {
+    return context.kind() == Context::Kind::cuda ? cuda::predict_scratch_bytes(call) : 0;
+  }
+
+  void predict(const Context& context, const PredictCall& call, std::byte* scratch) const override {
+    const DeviceScope scope(context.device());
+    if (context.kind() == Context::Kind::cuda) {
+      check(launch_predict(call, scratch, context.stream()), "launching a kernel");
+    } else {
+      offload_predict(context, call);
+    }
+  }
+
+  void write(const Context& context, std::span<const std::byte> from, std::byte* to) const override {
+    const DeviceScope scope(context.device());
+    transfer(to, from.data(), from.size(), context.stream());
   }
 
   void begin_range(const char* name) const override { nvtxRangePushA(name); }

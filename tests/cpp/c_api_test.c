@@ -275,6 +275,41 @@ static void test_offload_options(void) {
   shoal_context_destroy(context);
 }
 
+static void test_jones(const shoal_context* context) {
+  const double matrix[8] = {1, 0, 2, 0, 3, 0, 4, 0};
+  const double phases[4] = {0, 1, 2, 0};
+  const int64_t shape[4] = {2, 4};
+  const shoal_jones_term terms[2] = {{shoal_dense_tensor(matrix, SHOAL_COMPLEX128, 1, shape + 1), "(corr)", 1, 0},
+                                     {shoal_dense_tensor(phases, SHOAL_COMPLEX128, 1, shape), "(chan)", 0, 0}};
+  const shoal_jones_options options = {NULL, 1};
+  int32_t rank = 0;
+  int64_t found[SHOAL_MAX_RANK];
+  EXPECT(shoal_jones_shape(terms, 2, &options, &rank, found) == SHOAL_SUCCESS && rank == 2 && found[0] == 2);
+  double product[16] = {0};
+  const shoal_tensor out = shoal_dense_tensor(product, SHOAL_COMPLEX128, 2, shape);
+  EXPECT(shoal_jones_multiply(context, terms, 2, &out, &options) == SHOAL_SUCCESS && product[3] == 3);
+  shoal_jones_plan* chain = NULL;
+  EXPECT(shoal_jones_plan_create(context, terms, 2, &out, &options, &chain) == SHOAL_SUCCESS);
+  const void* const others[2] = {matrix, matrix};
+  EXPECT(shoal_jones_plan_run(chain, others, product) == SHOAL_SUCCESS && product[2] == 3 && product[12] == 4);
+  shoal_jones_plan_destroy(chain);
+
+  const int32_t zero = 0;
+  const shoal_baselines baselines = {1, &zero, &zero, &zero, 4};
+  const int64_t vis_shape[5] = {1, 1, 1, 2, 2};
+  const shoal_tensor gain = shoal_dense_tensor(matrix, SHOAL_COMPLEX128, 5, vis_shape);
+  const shoal_tensor base = shoal_dense_tensor(matrix, SHOAL_COMPLEX128, 4, vis_shape + 1);
+  const shoal_tensor vis = shoal_dense_tensor(product, SHOAL_COMPLEX128, 4, vis_shape + 1);
+  shoal_predict_terms model = {.die1_jones = &gain, .base_vis = &base, .die2_jones = &gain};
+  EXPECT(shoal_predict_vis(context, &baselines, &model, &vis, NULL) == SHOAL_SUCCESS && product[0] == 27);
+  shoal_predict_plan* prediction = NULL;
+  EXPECT(shoal_predict_plan_create(context, &baselines, &model, &prediction) == SHOAL_SUCCESS);
+  model.observed = &vis;
+  double chi_squared = -1;
+  EXPECT(shoal_predict_plan_run(prediction, &model, NULL, &chi_squared) == SHOAL_SUCCESS && chi_squared == 0);
+  shoal_predict_plan_destroy(prediction);
+}
+
 static void test_operations(const shoal_context* context) {
   test_own_memory(context);
   test_eigh(context);
@@ -284,6 +319,7 @@ static void test_operations(const shoal_context* context) {
   test_cholesky(context);
   test_field(context);
   test_pca(context);
+  test_jones(context);
 }
 
 int main(void) {

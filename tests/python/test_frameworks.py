@@ -229,3 +229,17 @@ def test_a_pca_plan_is_captured_in_a_torch_graph(gpu, torch):
     x.copy_(torch.tensor(stack))
     graph.replay()
     assert_close(out.cpu().numpy(), shoal.pca_filter(stack, 0, 30))
+
+
+def test_jones_chains_and_predictions_give_the_same_kind(kind):
+    e, x = general((2, 1, 3, 5, 2, 2), "complex64"), general((2, 4, 5, 2, 2), "complex64", 1)
+    rows, flags = (np.zeros(4, int), np.array([0, 0, 1, 2]), np.array([1, 2, 2, 2])), x[0].real > 0.5
+    terms, schemas = [e.reshape(6, 5, 4), x[0, 0, :, 0].real], ["(ant,chan,corr)", "(chan,corr)"]
+    product = shoal.jones_multiply([kind.make(term) for term in terms], schemas)
+    assert_close(kind.fetch(product), shoal.jones_multiply(terms, schemas))
+    extras = {"flags": flags, "observed": x[1]}
+    found = shoal.predict_vis(*map(kind.make, (*rows, e, x, e)), **{k: kind.make(v) for k, v in extras.items()})
+    vis, chi_squared = shoal.predict_vis(*rows, e, x, e, **extras)
+    assert {type(y) for y in (product, *found)} == {type(kind.make(e))}
+    assert_close(kind.fetch(found[0]), vis)
+    assert kind.fetch(found[1]) == pytest.approx(chi_squared, rel=1e-5)

@@ -40,7 +40,9 @@ def report(name: str, own: float, peer_name: str, peer: float, copy: float, foun
     error = float(abs(found - expected).max() / abs(expected).max())
     if not error < 1e-5:
         raise SystemExit(f"{name}: the answers differ by {error:.1e}")
-    print(f"{name:12} {own * 1e3:8.3f} ms, {copy / own:4.0%} of copy; {peer_name} {peer * 1e3:.3f} ms, {peer / own:.2f}x")
+    print(
+        f"{name:12} {own * 1e3:8.3f} ms, {copy / own:4.0%} of copy; {peer_name} {peer * 1e3:.3f} ms, {peer / own:.2f}x"
+    )
 
 
 def observation(xp: Any, sources: int, times: int) -> tuple[tuple[Any, ...], Any, Any, Any]:
@@ -110,7 +112,9 @@ def on_gpu(name: str, own: Run, peer: Callable[..., Any], arrays: list[Any]) -> 
     )
     found = own()
     copy *= sum(array.nbytes for array in (*arrays, found)) / (2 * source.nbytes)
-    report(name, own_time / calls, "jax.jit", peer_time / calls, copy / calls, found, cupy.from_dlpack(compiled(*given)))
+    report(
+        name, own_time / calls, "jax.jit", peer_time / calls, copy / calls, found, cupy.from_dlpack(compiled(*given))
+    )
 
 
 def product(a: Any, b: Any) -> Any:

@@ -1,6 +1,8 @@
 // Jones chains and predictions.
 #include "shoal/jones.hpp"
 
+#include <algorithm>
+
 #include "common.hpp"
 #include "shoal/predict.hpp"
 
@@ -26,8 +28,10 @@ OutputTensor tensor_of(const shoal_tensor* given, std::string_view name) {
   if (given == nullptr) {
     return {};
   }
-  require(0 <= given->rank && given->rank <= SHOAL_MAX_RANK, name, " has rank ", given->rank, ", expected 0 to ", SHOAL_MAX_RANK);
-  return OutputTensor(Tensor(given->data, element_type_of(given->type, name), {given->shape, given->shape + given->rank},
+  require(0 <= given->rank && given->rank <= SHOAL_MAX_RANK, name, " has rank ", given->rank, ", expected 0 to ",
+          SHOAL_MAX_RANK);
+  return OutputTensor(Tensor(given->data, element_type_of(given->type, name),
+                             {given->shape, given->shape + given->rank},
                              {given->strides, given->strides + given->rank}));
 }
 
@@ -36,7 +40,8 @@ std::vector<JonesTerm> terms_of(const shoal_jones_term* given, int64_t count) {
   for (int64_t k = 0; k < count; ++k) {
     const shoal_jones_term& term = (&required(given, "terms"))[k];
     const std::string name = "term " + std::to_string(k);
-    terms.push_back({tensor_of(&term.values, name), &required(term.schema, "the schema of " + name), term.adjoint != 0, term.inverse != 0});
+    terms.push_back({tensor_of(&term.values, name), &required(term.schema, "the schema of " + name), term.adjoint != 0,
+                     term.inverse != 0});
   }
   return terms;
 }
@@ -54,16 +59,19 @@ Baselines baselines_of(const shoal_baselines* baselines) {
   const shoal_baselines& given = required(baselines, "baselines");
   require(given.index_bytes == 4 || given.index_bytes == 8, "index_bytes is ", given.index_bytes, ", expected 4 or 8");
   const auto indices = [&](const void* data) {
-    return given.index_bytes == 4 ? RowIndices(static_cast<const int32_t*>(data)) : RowIndices(static_cast<const int64_t*>(data));
+    return given.index_bytes == 4 ? RowIndices(static_cast<const int32_t*>(data))
+                                  : RowIndices(static_cast<const int64_t*>(data));
   };
   return {given.rows, indices(given.time_index), indices(given.antenna1), indices(given.antenna2)};
 }
 
 PredictTerms terms_of(const shoal_predict_terms* terms) {
   const shoal_predict_terms& t = required(terms, "terms");
-  return {tensor_of(t.dde1_jones, "dde1_jones"), tensor_of(t.source_coh, "source_coh"), tensor_of(t.dde2_jones, "dde2_jones"),
-          tensor_of(t.die1_jones, "die1_jones"), tensor_of(t.base_vis, "base_vis"),     tensor_of(t.die2_jones, "die2_jones"),
-          tensor_of(t.flags, "flags"),           tensor_of(t.observed, "observed"),     tensor_of(t.weights, "weights")};
+  return {tensor_of(t.dde1_jones, "dde1_jones"), tensor_of(t.source_coh, "source_coh"),
+          tensor_of(t.dde2_jones, "dde2_jones"), tensor_of(t.die1_jones, "die1_jones"),
+          tensor_of(t.base_vis, "base_vis"),     tensor_of(t.die2_jones, "die2_jones"),
+          tensor_of(t.flags, "flags"),           tensor_of(t.observed, "observed"),
+          tensor_of(t.weights, "weights")};
 }
 
 }  // namespace
@@ -90,14 +98,17 @@ shoal_error shoal_jones_shape(const shoal_jones_term* terms, int64_t count, cons
 shoal_error shoal_jones_multiply(const shoal_context* context, const shoal_jones_term* terms, int64_t count,
                                  const shoal_tensor* product, const shoal_jones_options* options) {
   return guarded([&] {
-    jones_multiply(required(context, "context").context, terms_of(terms, count), tensor_of(product, "product"), options_of(options));
+    jones_multiply(required(context, "context").context, terms_of(terms, count), tensor_of(product, "product"),
+                   options_of(options));
   });
 }
 
 shoal_error shoal_jones_plan_create(const shoal_context* context, const shoal_jones_term* terms, int64_t count,
-                                    const shoal_tensor* product, const shoal_jones_options* options, shoal_jones_plan** plan) {
+                                    const shoal_tensor* product, const shoal_jones_options* options,
+                                    shoal_jones_plan** plan) {
   return create(plan, "plan", [&] {
-    return shoal_jones_plan{{required(context, "context").context, terms_of(terms, count), tensor_of(product, "product"), options_of(options)},
+    return shoal_jones_plan{{required(context, "context").context, terms_of(terms, count),
+                             tensor_of(product, "product"), options_of(options)},
                             static_cast<std::size_t>(count)};
   });
 }
@@ -111,7 +122,8 @@ void shoal_jones_plan_destroy(shoal_jones_plan* plan) { delete plan; }
 shoal_error shoal_predict_vis(const shoal_context* context, const shoal_baselines* baselines,
                               const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared) {
   return guarded([&] {
-    predict_vis(required(context, "context").context, baselines_of(baselines), terms_of(terms), tensor_of(vis, "vis"), chi_squared);
+    predict_vis(required(context, "context").context, baselines_of(baselines), terms_of(terms), tensor_of(vis, "vis"),
+                chi_squared);
   });
 }
 

@@ -40,32 +40,37 @@ PredictTerms terms_of(const PredictViews& views) {
 
 void define_jones(nb::module_& module) {
   nb::class_<TensorView>(module, "TensorView").def(nb::init<std::string_view, NdArray>());
-  module.def("jones_shape", [](const std::vector<std::pair<Shape, std::string>>& given, std::string output_schema, bool squeeze) {
-    std::vector<JonesTerm> terms;
-    terms.reserve(given.size());
-    for (const auto& [shape, schema] : given) {
-      terms.push_back({Tensor(nullptr, ElementType::complex64, shape), schema});
-    }
-    std::vector<std::pair<std::string, Index>> axes;
-    for (const auto& [name, size] : jones_shape(terms, {std::move(output_schema), squeeze})) {
-      axes.emplace_back(name, size);
-    }
-    return axes;
-  });
+  module.def("jones_shape",
+             [](const std::vector<std::pair<Shape, std::string>>& given, std::string output_schema, bool squeeze) {
+               std::vector<JonesTerm> terms;
+               terms.reserve(given.size());
+               for (const auto& [shape, schema] : given) {
+                 terms.push_back({Tensor(nullptr, ElementType::complex64, shape), schema});
+               }
+               std::vector<std::pair<std::string, Index>> axes;
+               for (const auto& [name, size] : jones_shape(terms, {std::move(output_schema), squeeze})) {
+                 axes.emplace_back(name, size);
+               }
+               return axes;
+             });
   module.def(
       "jones_multiply",
-      [](const Context& context, const Terms& terms, const TensorView& product, std::string output_schema, bool squeeze) {
+      [](const Context& context, const Terms& terms, const TensorView& product, std::string output_schema,
+         bool squeeze) {
         jones_multiply(context, terms_of(terms), product.tensor(), {std::move(output_schema), squeeze});
       },
       Release());
-  module.def("predict_shape", [](Index rows, const PredictViews& views) { return predict_shape(rows, terms_of(views)); });
+  module.def("predict_shape",
+             [](Index rows, const PredictViews& views) { return predict_shape(rows, terms_of(views)); });
   module.def(
       "predict_vis",
-      [](const Context& context, const Indices& times, const Indices& first, const Indices& second, const PredictViews& views,
-         const TensorView& vis, std::optional<const TensorView*> chi_squared) {
-        require(first.size() == times.size() && second.size() == times.size(), "time_index, antenna1 and antenna2 have sizes ",
-                times.size(), ", ", first.size(), " and ", second.size(), " along \"row\", expected one size");
-        predict_vis(context, {static_cast<Index>(times.size()), times.data(), first.data(), second.data()}, terms_of(views), vis.tensor(),
+      [](const Context& context, const Indices& times, const Indices& first, const Indices& second,
+         const PredictViews& views, const TensorView& vis, std::optional<const TensorView*> chi_squared) {
+        require(first.size() == times.size() && second.size() == times.size(),
+                "time_index, antenna1 and antenna2 have sizes ", times.size(), ", ", first.size(), " and ",
+                second.size(), " along \"row\", expected one size");
+        predict_vis(context, {static_cast<Index>(times.size()), times.data(), first.data(), second.data()},
+                    terms_of(views), vis.tensor(),
                     chi_squared ? static_cast<double*>(const_cast<void*>((*chi_squared)->tensor().data)) : nullptr);
       },
       Release());

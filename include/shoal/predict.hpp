@@ -27,7 +27,8 @@ struct Baselines {
   RowIndices antenna2;
 };
 
-/// Each is optional, but E and G come in pairs. A missing E, X or G is the identity; without both E and X there is no sum.
+/// Each is optional, but E and G come in pairs. A missing E, X or G is the identity; without both E and X there is no
+/// sum.
 struct PredictTerms {
   Tensor dde1_jones = {};  ///< E_p: (source, time, ant, chan, ...), complex64 or complex128 like all the others.
   Tensor source_coh = {};  ///< X: (source, row, chan, ...).
@@ -38,7 +39,8 @@ struct PredictTerms {
   /// uint8, (row, chan, ...) or (row, chan). Where it is not zero, V is zero and adds nothing to chi squared.
   Tensor flags = {};
   Tensor observed = {};  ///< (row, chan, ...), for chi squared.
-  Tensor weights = {};   ///< For chi squared: real, of the terms' precision, and shaped as flags are. The default is one.
+  Tensor weights =
+      {};  ///< For chi squared: real, of the terms' precision, and shaped as flags are. The default is one.
 };
 
 /// (row, chan, ...). No data is read.

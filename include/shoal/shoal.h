@@ -388,9 +388,13 @@ typedef struct shoal_jones_options {
 typedef struct shoal_jones_plan shoal_jones_plan;
 
 /* `shape` has room for SHOAL_MAX_RANK sizes. */
-SHOAL_API shoal_error shoal_jones_shape(const shoal_jones_term* terms, int64_t count, const shoal_jones_options* options, int32_t* rank, int64_t* shape);
-SHOAL_API shoal_error shoal_jones_multiply(const shoal_context* context, const shoal_jones_term* terms, int64_t count, const shoal_tensor* product, const shoal_jones_options* options);
-SHOAL_API shoal_error shoal_jones_plan_create(const shoal_context* context, const shoal_jones_term* terms, int64_t count, const shoal_tensor* product, const shoal_jones_options* options, shoal_jones_plan** plan);
+SHOAL_API shoal_error shoal_jones_shape(const shoal_jones_term* terms, int64_t count,
+                                        const shoal_jones_options* options, int32_t* rank, int64_t* shape);
+SHOAL_API shoal_error shoal_jones_multiply(const shoal_context* context, const shoal_jones_term* terms, int64_t count,
+                                           const shoal_tensor* product, const shoal_jones_options* options);
+SHOAL_API shoal_error shoal_jones_plan_create(const shoal_context* context, const shoal_jones_term* terms,
+                                              int64_t count, const shoal_tensor* product,
+                                              const shoal_jones_options* options, shoal_jones_plan** plan);
 SHOAL_API shoal_error shoal_jones_plan_run(const shoal_jones_plan* plan, const void* const* terms, void* product);
 SHOAL_API void shoal_jones_plan_destroy(shoal_jones_plan* plan);
 
@@ -410,9 +414,12 @@ typedef struct shoal_predict_terms {
 
 typedef struct shoal_predict_plan shoal_predict_plan;
 
-SHOAL_API shoal_error shoal_predict_vis(const shoal_context* context, const shoal_baselines* baselines, const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared);
-SHOAL_API shoal_error shoal_predict_plan_create(const shoal_context* context, const shoal_baselines* baselines, const shoal_predict_terms* terms, shoal_predict_plan** plan);
-SHOAL_API shoal_error shoal_predict_plan_run(const shoal_predict_plan* plan, const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared);
+SHOAL_API shoal_error shoal_predict_vis(const shoal_context* context, const shoal_baselines* baselines,
+                                        const shoal_predict_terms* terms, const shoal_tensor* vis, double* chi_squared);
+SHOAL_API shoal_error shoal_predict_plan_create(const shoal_context* context, const shoal_baselines* baselines,
+                                                const shoal_predict_terms* terms, shoal_predict_plan** plan);
+SHOAL_API shoal_error shoal_predict_plan_run(const shoal_predict_plan* plan, const shoal_predict_terms* terms,
+                                             const shoal_tensor* vis, double* chi_squared);
 SHOAL_API void shoal_predict_plan_destroy(shoal_predict_plan* plan);
 
 #ifdef __cplusplus

@@ -33,7 +33,9 @@ std::string name_of_term(std::size_t number) { return "term " + std::to_string(n
 /// The output's axes, and where those of each term are among them.
 struct Matching {
   Matching(std::span<const JonesTerm> terms, const JonesOptions& options)
-      : names(parse_schema("the output", options.output_schema)), sizes(names.size(), 1), first_users(names.size(), -1) {
+      : names(parse_schema("the output", options.output_schema)),
+        sizes(names.size(), 1),
+        first_users(names.size(), -1) {
     require(!names.empty() && names.back() == corr, "the output has the schema \"", options.output_schema,
             "\", expected \"corr\" as its last axis");
     require(!terms.empty(), "there are no terms, expected at least one");
@@ -112,7 +114,9 @@ void order_axes(JonesState& state, std::span<const Index> sizes) {
   std::ranges::stable_sort(order, {}, [&](std::size_t axis) { return std::abs(arrays[0]->steps[axis]); });
   std::vector<std::size_t> heads;  // Of the joined axes.
   for (const std::size_t axis : order) {
-    const auto continues = [&](const ChainCall::Term* x) { return x->steps[axis] == x->steps[heads.back()] * state.extents.back(); };
+    const auto continues = [&](const ChainCall::Term* x) {
+      return x->steps[axis] == x->steps[heads.back()] * state.extents.back();
+    };
     if (!heads.empty() && std::ranges::all_of(arrays, continues)) {
       state.extents.back() *= sizes[axis];
     } else {
@@ -146,7 +150,8 @@ JonesState make_state(const Context& context, std::span<const JonesTerm> terms, 
   require_sound(name, product);
   require_type(name, product, terms[0].values.type);
   std::vector<Index> shape;
-  std::ranges::transform(matching.kept, std::back_inserter(shape), [&](std::size_t axis) { return matching.sizes[axis]; });
+  std::ranges::transform(matching.kept, std::back_inserter(shape),
+                         [&](std::size_t axis) { return matching.sizes[axis]; });
   require(product.shape == shape, name, " has shape ", Extents{product.shape}, ", expected ", Extents{shape});
   require_distinct(name, array_at(product, nullptr));
   state.product = argument_of(name, product, matching.kept, corr_place);
@@ -188,7 +193,8 @@ JonesPlan::JonesPlan(const Context& context, std::span<const JonesTerm> terms, c
 void JonesPlan::run(std::span<const void* const> terms, void* product) const {
   const JonesState& state = *state_;
   const Backend& backend = compute_backend(state.context);
-  require(terms.size() == state.terms.size(), "there are ", terms.size(), " terms, expected the ", state.terms.size(), " of the plan");
+  require(terms.size() == state.terms.size(), "there are ", terms.size(), " terms, expected the ", state.terms.size(),
+          " of the plan");
   const Array output = array_at(state.product.layout, product);
   if (output.empty()) {
     return;

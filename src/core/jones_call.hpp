@@ -72,7 +72,8 @@ struct ChainCall {
 
 /// The chain so far, times a term. The first term takes its place.
 template <algo::Lane L, int Count>
-SHOAL_INLINE void extend_chain(algo::Jones<L, 4>& chain, bool first, const ChainCall::Term& term, algo::Jones<L, Count> x) {
+SHOAL_INLINE void extend_chain(algo::Jones<L, 4>& chain, bool first, const ChainCall::Term& term,
+                               algo::Jones<L, Count> x) {
   if (term.inverse) {
     x = algo::inverse(x);
   }
@@ -112,12 +113,11 @@ struct PredictCall {
   Array dde1, coherency, dde2, die1, base, die2, flags, observed, weights, vis;
   double* chi_squared = nullptr;
 
-  auto arrays() {
-    return std::array{&dde1, &coherency, &dde2, &die1, &base, &die2, &flags, &observed, &weights, &vis};
-  }
+  auto arrays() { return std::array{&dde1, &coherency, &dde2, &die1, &base, &die2, &flags, &observed, &weights, &vis}; }
 
   /// For source zero. The indices have been checked, but a stray write to their table must not become a stray read.
-  [[nodiscard]] SHOAL_INLINE std::intptr_t of_antenna(const Array& x, std::int32_t time, std::int32_t antenna, Index channel) const {
+  [[nodiscard]] SHOAL_INLINE std::intptr_t of_antenna(const Array& x, std::int32_t time, std::int32_t antenna,
+                                                      Index channel) const {
     return x.address + within(time, times) * x.steps[time_axis] + within(antenna, antennas) * x.steps[line_axis] +
            channel * x.steps[channel_axis];
   }
@@ -153,7 +153,8 @@ SHOAL_INLINE double flag_and_compare(const PredictCall& call, Index row, Index c
   double sum = 0;
   SHOAL_UNROLL
   for (int k = 0; k < Count; ++k) {
-    const auto place = [&](const PredictCall::Array& x) SHOAL_INLINE_LAMBDA { return call.of_row(x, row, channel) + x.entry_offset(k); };
+    const auto place = [&](const PredictCall::Array& x)
+                           SHOAL_INLINE_LAMBDA { return call.of_row(x, row, channel) + x.entry_offset(k); };
     if (call.flags.present() && Operand::element<const std::uint8_t>(place(call.flags)) != 0) {
       vis.entry[k] = algo::zero<algo::Complex<R>>();
     } else if (call.observed.present()) {

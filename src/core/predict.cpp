@@ -40,11 +40,14 @@ class Arguments {
   Arguments(Index rows, const PredictTerms& t) {
     using enum Name;
     require(rows >= 0, "there are ", rows, " rows, expected 0 or more");
-    require(t.dde1_jones.present == t.dde2_jones.present, "only one of dde1_jones and dde2_jones is given, expected both or neither");
-    require(t.die1_jones.present == t.die2_jones.present, "only one of die1_jones and die2_jones is given, expected both or neither");
+    require(t.dde1_jones.present == t.dde2_jones.present,
+            "only one of dde1_jones and dde2_jones is given, expected both or neither");
+    require(t.die1_jones.present == t.die2_jones.present,
+            "only one of die1_jones and die2_jones is given, expected both or neither");
     require(t.dde1_jones.present || t.source_coh.present || t.die1_jones.present || t.base_vis.present,
             "no term is given, expected at least one");
-    require(t.observed.present || !t.weights.present, "weights are given without observed, expected both for chi squared");
+    require(t.observed.present || !t.weights.present,
+            "weights are given without observed, expected both for chi squared");
     sizes_[static_cast<int>(row)] = {rows, "time_index"};
     roles = {{{"dde1_jones", &t.dde1_jones, &PredictCall::dde1, {source, time, ant, chan}},
               {"source_coh", &t.source_coh, &PredictCall::coherency, {source, row, chan}},
@@ -78,10 +81,13 @@ class Arguments {
       lead(role, leading, ends);
     }
     if (!(std::ranges::equal(ends, corr_) || (!is_term && x.shape.size() == leading))) {
-      fail(ErrorCode::invalid_argument, role.name, " has shape ", Extents{x.shape}, ", expected ", axes_of(role, leading), " and then the correlations ",
-           Extents{corr_}, " of ", leader_);
+      fail(ErrorCode::invalid_argument, role.name, " has shape ", Extents{x.shape}, ", expected ",
+           axes_of(role, leading), " and then the correlations ", Extents{corr_}, " of ", leader_);
     }
-    require_type(role.name, x, is_term ? call.type : role.array == &PredictCall::flags ? ElementType::uint8 : real_type(call.type));
+    require_type(role.name, x,
+                 is_term                             ? call.type
+                 : role.array == &PredictCall::flags ? ElementType::uint8
+                                                     : real_type(call.type));
 
     const auto step = [&](std::size_t axis) { return x.shape[axis] > 1 ? x.strides[axis] * size_of(x.type) : 0; };
     PredictCall::Array& array = call.*role.array;
@@ -103,7 +109,9 @@ class Arguments {
   }
 
   /// With the argument that first had it; null if none has.
-  [[nodiscard]] std::pair<Index, const char*> size(Name axis) const { return sizes_.at(static_cast<std::size_t>(axis)); }
+  [[nodiscard]] std::pair<Index, const char*> size(Name axis) const {
+    return sizes_.at(static_cast<std::size_t>(axis));
+  }
 
   [[nodiscard]] std::vector<Index> vis_shape() const {
     std::vector shape{call.rows, call.channels};
@@ -160,7 +168,8 @@ std::vector<Index> read_indices(const Context& context, const char* name, RowInd
 }
 
 /// Each less `origin`, as an index along that axis. Where no term has the axis, any will do.
-std::vector<std::int32_t> checked(const Arguments& arguments, Name axis, const char* name, std::span<const Index> indices, Index origin) {
+std::vector<std::int32_t> checked(const Arguments& arguments, Name axis, const char* name,
+                                  std::span<const Index> indices, Index origin) {
   const auto [size, owner] = arguments.size(axis);
   const auto limit = static_cast<std::uint64_t>(std::min<Index>(size, std::numeric_limits<std::int32_t>::max()));
   std::vector<std::int32_t> result(indices.size());
@@ -175,7 +184,8 @@ std::vector<std::int32_t> checked(const Arguments& arguments, Name axis, const c
 
 std::vector<Baseline> ordered_baselines(const Context& context, const Arguments& arguments, const Baselines& given) {
   const std::vector<Index> stamps = read_indices(context, "time_index", given.time_index, given.rows);
-  const auto times = checked(arguments, Name::time, "time_index", stamps, stamps.empty() ? 0 : std::ranges::min(stamps));
+  const auto times =
+      checked(arguments, Name::time, "time_index", stamps, stamps.empty() ? 0 : std::ranges::min(stamps));
   const auto antennas = [&](const char* name, RowIndices indices) {
     return checked(arguments, Name::ant, name, read_indices(context, name, indices, given.rows), 0);
   };
@@ -212,7 +222,8 @@ PredictPlan::PredictPlan(const Context& context, const Baselines& baselines, con
   Workspace table(context, bytes.size());
   memory_backend(context).write(context, bytes, std::span<std::byte>(table).data());
   const std::size_t scratch_bytes = compute_backend(context).predict_scratch_bytes(context, arguments.call);
-  state_ = std::make_shared<const PredictState>(PredictState{context, arguments.call, std::move(table), Workspace(context, scratch_bytes)});
+  state_ = std::make_shared<const PredictState>(
+      PredictState{context, arguments.call, std::move(table), Workspace(context, scratch_bytes)});
 }
 
 void PredictPlan::run(const PredictTerms& terms, const OutputTensor& vis, double* chi_squared) const {
@@ -224,13 +235,16 @@ void PredictPlan::run(const PredictTerms& terms, const OutputTensor& vis, double
   PredictCall& call = arguments.call;
   const auto sizes = [](const PredictCall& x) { return std::array{x.times, x.antennas, x.channels}; };
   require(call.type == model.type && sizes(call) == sizes(model), "the terms are ", name_of(call.type),
-          " with times, antennas and channels ", Extents{sizes(call)}, ", but the plan is for ", name_of(model.type), " with ", Extents{sizes(model)});
-  require(terms.observed.present == (chi_squared != nullptr), "only one of observed and chi_squared is given, expected both or neither");
+          " with times, antennas and channels ", Extents{sizes(call)}, ", but the plan is for ", name_of(model.type),
+          " with ", Extents{sizes(model)});
+  require(terms.observed.present == (chi_squared != nullptr),
+          "only one of observed and chi_squared is given, expected both or neither");
   require(vis.present || chi_squared != nullptr, "vis is left out, expected it or chi_squared");
 
   const Array nothing{0, call.type, 1, {{{0, 0}}}};
   const Array output = vis.present ? array_at(vis, vis.data) : nothing;
-  const Array sum = chi_squared != nullptr ? Array{reinterpret_cast<std::intptr_t>(chi_squared), ElementType::float64} : nothing;
+  const Array sum =
+      chi_squared != nullptr ? Array{reinterpret_cast<std::intptr_t>(chi_squared), ElementType::float64} : nothing;
   require_usable(context, "vis", output);
   require_usable(context, "chi_squared", sum);
   require_distinct("vis", output);

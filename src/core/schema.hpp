@@ -29,7 +29,8 @@ inline std::vector<std::string> parse_schema(std::string_view owner, std::string
     require(!name.empty() && name.find_first_of("()") == std::string_view::npos, owner, " has the schema \"", schema,
             "\", whose axis ", names.size(), " is \"", name, "\"; expected a name");
     require(std::ranges::find(names, name) == names.end(), owner, " names the axis \"", name, "\" twice");
-    require(names.size() < Tensor::max_rank, owner, " has more than ", Tensor::max_rank, " axes, from \"", name, "\" on");
+    require(names.size() < Tensor::max_rank, owner, " has more than ", Tensor::max_rank, " axes, from \"", name,
+            "\" on");
     names.emplace_back(name);
     more = comma != std::string_view::npos;
     rest.remove_prefix(more ? comma + 1 : 0);

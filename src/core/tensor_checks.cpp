@@ -58,16 +58,19 @@ Array array_at(const Tensor& tensor, const void* data) {
 
 void require_usable(const Context& context, std::string_view name, const Array& array) {
   if (!array.empty()) {
-    require_addressable(context.kind() == Context::Kind::cuda ? context : Context::cpu(1), name, array.address, array.type);
+    require_addressable(context.kind() == Context::Kind::cuda ? context : Context::cpu(1), name, array.address,
+                        array.type);
   }
 }
 
 void require_distinct(std::string_view name, const Array& output) {
-  require(output.empty() || !may_overlap_itself(output), name, " overlaps itself, expected an output with distinct elements");
+  require(output.empty() || !may_overlap_itself(output), name,
+          " overlaps itself, expected an output with distinct elements");
 }
 
 void require_apart(std::string_view output_name, const Array& output, std::string_view name, const Array& other) {
-  require(output.empty() || other.empty() || !overlaps(output, other), output_name, " overlaps ", name, ", expected separate memory");
+  require(output.empty() || other.empty() || !overlaps(output, other), output_name, " overlaps ", name,
+          ", expected separate memory");
 }
 
 }  // namespace shoal::detail

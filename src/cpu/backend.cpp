@@ -111,7 +111,9 @@ class CpuBackend final : public Backend {
     predict_on_cpu(jones_kernels_for(call.type), call, scratch, context.threads());
   }
 
-  void write(const Context& /*context*/, std::span<const std::byte> from, std::byte* to) const override { std::ranges::copy(from, to); }
+  void write(const Context& /*context*/, std::span<const std::byte> from, std::byte* to) const override {
+    std::ranges::copy(from, to);
+  }
 
   [[nodiscard]] std::unique_ptr<Solver> solver(const Context& context, const Problem& problem,
                                                Route route) const override {

@@ -81,7 +81,8 @@ class JonesIo {
 
  private:
   template <int Rank>
-  [[gnu::noinline]] static void gather(const JonesArray<Rank>& x, const JonesPlaces<R>& places, Index shift, Single* to) {
+  [[gnu::noinline]] static void gather(const JonesArray<Rank>& x, const JonesPlaces<R>& places, Index shift,
+                                       Single* to) {
     for (int lane = 0; lane < width; ++lane) {
       const std::intptr_t address = places.of(lane) + shift;
       to[lane] = x.packed ? Operand::element<const Single>(address) : load_entries<R, Count>(x, address);
@@ -117,7 +118,8 @@ class JonesIo {
           next[Count + k] = __builtin_shufflevector(parts[2 * k], parts[2 * k + 1], (2 * Lane + 1)...);
         } else {
           next[2 * k] = __builtin_shufflevector(parts[k], parts[Count + k], (Lane / 2 + Lane % 2 * width)...);
-          next[2 * k + 1] = __builtin_shufflevector(parts[k], parts[Count + k], ((width + Lane) / 2 + Lane % 2 * width)...);
+          next[2 * k + 1] =
+              __builtin_shufflevector(parts[k], parts[Count + k], ((width + Lane) / 2 + Lane % 2 * width)...);
         }
       }
 #pragma GCC unroll 8

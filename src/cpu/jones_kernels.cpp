@@ -44,10 +44,11 @@ void predict_on_cpu(JonesKernels kernels, const PredictCall& call, std::byte* sc
     for (Index tile = begin; tile < begin + count; ++tile) {
       const Index baseline = tile % tiling.down * tiling.baselines;
       const Index channel = tile / tiling.down * tiling.channels;
-      sums[tile] = kernels.predict(call,
-                                   {baseline, std::min(tiling.baselines, call.rows - baseline), channel,
-                                    std::min(tiling.channels, call.channels - channel)},
-                                   tiling.parts.at<std::byte>(aligned(scratch), 1) + thread * PredictTile::scratch_bytes);
+      sums[tile] =
+          kernels.predict(call,
+                          {baseline, std::min(tiling.baselines, call.rows - baseline), channel,
+                           std::min(tiling.channels, call.channels - channel)},
+                          tiling.parts.at<std::byte>(aligned(scratch), 1) + thread * PredictTile::scratch_bytes);
     }
   });
   if (call.chi_squared != nullptr) {

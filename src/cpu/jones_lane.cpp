@@ -10,80 +10,89 @@ using R = algo::LaneOf<NumberFor<ElementType::SHOAL_TYPE>>;
 using L = Pack<R>;
 using Places = JonesPlaces<R>;
 
-/// Walks a chain's items, and keeps the address of each array: the terms, and then the product.
+/// Walks a chain's items in one of its arrays.
 class ChainCursor {
  public:
-  ChainCursor(const ChainCall& call, Index item) : call_(call) {
-    for (int k = 0; k <= call.term_count; ++k) {
-      addresses_[k] = array(k).address;
-    }
+  /// In the product.
+  ChainCursor(const ChainCall& call, Index item) : call_(&call), array_(&call.product), address_(call.product.address) {
     for (int axis = 0; axis < call.rank; ++axis) {
       move(axis, item % call.extents[axis]);
       item /= call.extents[axis];
     }
   }
 
-  /// Takes the next `count` items.
-  SHOAL_INLINE void take(int count, Places* places) {
-    const bool even = count == L::width && place_[0] + count <= call_.extents[0];
-    for (int k = 0; k <= call_.term_count; ++k) {
-      places[k].first = addresses_[k];
-      places[k].step = array(k).steps[0];
-      places[k].even = even;
+  /// At the same item of another array.
+  [[nodiscard]] SHOAL_INLINE ChainCursor of(const ChainCall::Array& array) const {
+    ChainCursor other = *this;
+    other.array_ = &array;
+    other.address_ = array.address;
+    for (int axis = 0; axis < call_->rank; ++axis) {
+      other.address_ += place_[axis] * array.steps[axis];
     }
-    if (even) {
-      advance(count);
+    return other;
+  }
+
+  /// Takes a Lane's worth of the `left` items.
+  SHOAL_INLINE const Places& take(int left) {
+    places_.first = address_;
+    places_.step = array_->steps[0];
+    places_.even = left >= L::width && place_[0] + L::width <= call_->extents[0];
+    if (places_.even) {
+      advance(L::width);
     }
-    for (int lane = 0; !even && lane < L::width; ++lane) {
-      for (int k = 0; k <= call_.term_count; ++k) {
-        places[k].offsets[lane] = lane < count ? addresses_[k] - places[k].first : places[k].offsets[lane - 1];
-      }
-      advance(lane < count ? 1 : 0);
+    for (int lane = 0; !places_.even && lane < L::width; ++lane) {
+      places_.offsets[lane] = address_ - places_.first;
+      advance(lane + 1 < left ? 1 : 0);
     }
+    return places_;
   }
 
  private:
-  [[nodiscard]] SHOAL_INLINE const ChainCall::Array& array(int k) const {
-    return k < call_.term_count ? call_.terms[k] : call_.product;
-  }
-
   SHOAL_INLINE void move(int axis, Index by) {
     place_[axis] += by;
-    for (int k = 0; k <= call_.term_count; ++k) {
-      addresses_[k] += by * array(k).steps[axis];
-    }
+    address_ += by * array_->steps[axis];
   }
 
   SHOAL_INLINE void advance(int by) {
     move(0, by);
-    for (int axis = 0; axis + 1 < call_.rank && place_[axis] == call_.extents[axis]; ++axis) {
+    for (int axis = 0; axis + 1 < call_->rank && place_[axis] == call_->extents[axis]; ++axis) {
       move(axis, -place_[axis]);
       move(axis + 1, 1);
     }
   }
 
-  const ChainCall& call_;
+  const ChainCall* call_;
+  const ChainCall::Array* array_;
+  std::intptr_t address_;
   Index place_[ChainCall::most_axes] = {};
-  std::intptr_t addresses_[ChainCall::most_terms + 1] = {};
+  Places places_ = {};
 };
 
+template <int Count>
+void extend_chains(const ChainCall& call, int k, const ChainCursor& start, int items, algo::Jones<L, 4>* chains) {
+  const ChainCall::Term& term = call.terms[k];
+  ChainCursor cursor = start.of(term);
+  for (int first = 0; first < items; first += L::width) {
+    extend_chain(*chains++, k == 0, term, JonesIo<R, Count>::load(term, cursor.take(items - first)));
+  }
+}
+
+/// The chains of a run of items stay in the first-level cache, and take one term after another. Reading all terms side
+/// by side is three times slower where they lie a power of two apart.
 void multiply(const ChainCall& call, Index begin, Index end) {
-  ChainCursor cursor(call, begin);
-  Places places[ChainCall::most_terms + 1];
-  for (; begin < end; begin += L::width) {
-    cursor.take(static_cast<int>(end - begin < L::width ? end - begin : L::width), places);
-    auto chain = algo::Jones<L, 4>::zeros();
+  constexpr int run = (16 << 10) / sizeof(algo::Jones<R, 4>);
+  algo::Jones<L, 4> chains[run / L::width];
+  for (; begin < end; begin += run) {
+    const auto items = static_cast<int>(end - begin < run ? end - begin : run);
+    const ChainCursor start(call, begin);
     for (int k = 0; k < call.term_count; ++k) {
-      const ChainCall::Term& term = call.terms[k];
-      if (term.count == 4) {
-        extend_chain(chain, k == 0, term, JonesIo<R, 4>::load(term, places[k]));
-      } else if (term.count == 2) {
-        extend_chain(chain, k == 0, term, JonesIo<R, 2>::load(term, places[k]));
-      } else {
-        extend_chain(chain, k == 0, term, JonesIo<R, 1>::load(term, places[k]));
-      }
+      const int count = call.terms[k].count;
+      (count == 4 ? extend_chains<4> : count == 2 ? extend_chains<2> : extend_chains<1>)(call, k, start, items, chains);
     }
-    JonesIo<R, 4>::store(call.product, places[call.term_count], chain);
+    ChainCursor cursor = start.of(call.product);
+    for (int first = 0; first < items; first += L::width) {
+      JonesIo<R, 4>::store(call.product, cursor.take(items - first), chains[first / L::width]);
+    }
   }
 }
 
@@ -152,7 +161,9 @@ class TilePrediction {
   }
 
   [[nodiscard]] Places of_antenna(const PredictCall::Array& x, int pack, std::int32_t Baseline::* antenna) const {
-    return places_of(x, pack, [&](const Baseline& own, Index channel) { return call_.of_antenna(x, own.time, own.*antenna, channel); });
+    return places_of(x, pack, [&](const Baseline& own, Index channel) {
+      return call_.of_antenna(x, own.time, own.*antenna, channel);
+    });
   }
 
   [[nodiscard]] Places of_row(const PredictCall::Array& x, int pack) const {
@@ -199,7 +210,8 @@ class TilePrediction {
       vis = vis + Io::load(call_.base, of_row(call_.base, pack));
     }
     if (call_.die1.present()) {
-      vis = algo::add_times_adjoint(Lanes::zeros(), Io::load(call_.die1, of_antenna(call_.die1, pack, &Baseline::antenna1)) * vis,
+      vis = algo::add_times_adjoint(Lanes::zeros(),
+                                    Io::load(call_.die1, of_antenna(call_.die1, pack, &Baseline::antenna1)) * vis,
                                     Io::load(call_.die2, of_antenna(call_.die2, pack, &Baseline::antenna2)));
     }
     if (!call_.flags.present() && !call_.observed.present()) {

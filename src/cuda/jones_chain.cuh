@@ -20,7 +20,8 @@ __device__ __forceinline__ algo::Jones<R, Count>& leading(algo::Jones<R, 4>& x) 
 /// `Group` terms are loaded before any is used, which keeps enough bytes in flight.
 template <class R, int Group, int Threads, int Blocks, bool Pairs>
 __global__ void __launch_bounds__(Threads, Blocks)
-    chain_kernel(const __grid_constant__ ChainCall call, const __grid_constant__ Reciprocals reciprocals, Index first_item, Index items) {
+    chain_kernel(const __grid_constant__ ChainCall call, const __grid_constant__ Reciprocals reciprocals,
+                 Index first_item, Index items) {
   const Index own = first_item + Index{blockIdx.x} * Threads + threadIdx.x;
   if (own >= items) {
     return;

@@ -21,7 +21,8 @@ __device__ __forceinline__ algo::Jones<R, Count> load_jones(const JonesArray<Ran
 }
 
 template <class R, int Count, int Rank>
-__device__ __forceinline__ void store_jones(const JonesArray<Rank>& x, std::intptr_t address, const algo::Jones<R, Count>& matrix) {
+__device__ __forceinline__ void store_jones(const JonesArray<Rank>& x, std::intptr_t address,
+                                            const algo::Jones<R, Count>& matrix) {
   if (x.aligned) {
     Operand::element<AlignedJones<R, Count>>(address) = {matrix};
   } else {

@@ -7,7 +7,8 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// The part of a host array that a chunk needs, and its copy on the GPU: without gaps, and with its axes in the same order.
+/// The part of a host array that a chunk needs, and its copy on the GPU: without gaps, and with its axes in the same
+/// order.
 template <int Rank>
 class Mirror {
  public:
@@ -40,15 +41,20 @@ class Mirror {
     on_host_ = dense_operand(&Operand::element<const std::byte>(x.address), x.type, 1, runs[1].extent, runs[0].extent);
     on_host_.row_stride = runs[1].stride;
     on_host_.col_stride = runs[0].stride;
-    std::for_each(runs.begin() + 2, runs.end(), [&](Operand::Axis run) { add_batch_axis(on_host_, run.extent, run.stride); });
+    std::for_each(runs.begin() + 2, runs.end(),
+                  [&](Operand::Axis run) { add_batch_axis(on_host_, run.extent, run.stride); });
     on_gpu_ = dense_operand(memory, x.type, on_host_.batch, on_host_.rows, on_host_.cols);
     x.address = reinterpret_cast<std::intptr_t>(memory);
     x.classify();
   }
 
   [[nodiscard]] std::size_t bytes() const { return aligned_size(bytes_of(on_gpu_)); }
-  [[nodiscard]] Mark upload(TileMover& mover, const Mark& after) const { return mover.upload(on_host_, on_gpu_, {after}); }
-  [[nodiscard]] Mark download(TileMover& mover, const Mark& after) const { return mover.download(on_gpu_, on_host_, {after}); }
+  [[nodiscard]] Mark upload(TileMover& mover, const Mark& after) const {
+    return mover.upload(on_host_, on_gpu_, {after});
+  }
+  [[nodiscard]] Mark download(TileMover& mover, const Mark& after) const {
+    return mover.download(on_gpu_, on_host_, {after});
+  }
 
  private:
   Operand on_host_;
@@ -63,7 +69,8 @@ struct JonesChunk {
   std::optional<Mirror<Rank>> output = {};
   std::size_t bytes = 0;
 
-  void add(JonesArray<Rank>& x, bool written, std::span<const Index> extents, int axis, Index first, std::byte* memory) {
+  void add(JonesArray<Rank>& x, bool written, std::span<const Index> extents, int axis, Index first,
+           std::byte* memory) {
     if (x.present()) {
       x.address += first * x.steps[axis];
       const Mirror<Rank> mirror(x, extents, memory != nullptr ? memory + bytes : nullptr);
@@ -77,10 +84,13 @@ struct JonesChunk {
 template <class MakeChunk>
 class ChunkedJones {
  public:
-  ChunkedJones(TileMover& mover, const Context& context, const char* what, Index length, Index wanted, std::size_t own_bytes, MakeChunk chunk)
+  ChunkedJones(TileMover& mover, const Context& context, const char* what, Index length, Index wanted,
+               std::size_t own_bytes, MakeChunk chunk)
       : mover_(mover), length_(length), size_(length), chunk_(chunk) {
     constexpr std::size_t enough_bytes = std::size_t{64} << 20;
-    const auto needed = [&] { return std::min(divide_up(length, size_), slab_slots) * slot_bytes_ + aligned_size(own_bytes); };
+    const auto needed = [&] {
+      return std::min(divide_up(length, size_), slab_slots) * slot_bytes_ + aligned_size(own_bytes);
+    };
     const std::size_t available = available_bytes(context);
     for (;; size_ = divide_up(size_, 2)) {
       slot_bytes_ = chunk(0, size_, nullptr).bytes;
@@ -110,7 +120,8 @@ class ChunkedJones {
     };
     return stream_slabs(mover_, count(), start, upload, [&](Index step, const Mark& after) {
       const auto own = chunk(step);
-      const Mark computed = mover_.compute({after}, [&](cudaStream_t stream) { check(launch(own.call, step, stream), "launching a kernel"); });
+      const Mark computed = mover_.compute(
+          {after}, [&](cudaStream_t stream) { check(launch(own.call, step, stream), "launching a kernel"); });
       return own.output ? own.output->download(mover_, computed) : computed;
     });
   }
@@ -157,17 +168,20 @@ void offload_predict(const Context& context, const PredictCall& call) {
         const bool of_sources = x == &own.dde1 || x == &own.coherency || x == &own.dde2;
         const bool of_antennas = x == &own.dde1 || x == &own.dde2 || x == &own.die1 || x == &own.die2;
         *x = of_sources && call.sources == 0 ? PredictCall::Array{} : *x;
-        part.add(*x, x == &own.vis, std::array{count, of_antennas ? call.antennas : call.rows, call.times, call.sources},
+        part.add(*x, x == &own.vis,
+                 std::array{count, of_antennas ? call.antennas : call.rows, call.times, call.sources},
                  PredictCall::channel_axis, first, memory);
       }
       return part;
     };
-    const AlignedParts<3> parts({sizeof(Baseline) * call.rows, sizeof(double) * call.channels, predict_scratch_bytes(call)});
+    const AlignedParts<3> parts(
+        {sizeof(Baseline) * call.rows, sizeof(double) * call.channels, predict_scratch_bytes(call)});
     TileMover mover(context);
     const ChunkedJones chunks(mover, context, "predict_vis", call.channels, 16, parts.bytes(), chunk);
     auto* const baselines = parts.at<Baseline>(chunks.own_memory(), 0);
     auto* const totals = parts.at<double>(chunks.own_memory(), 1);
-    const Mark start = mover.compute({}, [&](cudaStream_t stream) { transfer(baselines, call.baselines, sizeof(Baseline) * call.rows, stream); });
+    const Mark start = mover.compute(
+        {}, [&](cudaStream_t stream) { transfer(baselines, call.baselines, sizeof(Baseline) * call.rows, stream); });
     const Mark done = chunks.run(start, [&](PredictCall part, Index number, cudaStream_t stream) {
       part.baselines = baselines;
       part.chi_squared = call.chi_squared != nullptr ? totals + number : nullptr;
@@ -175,7 +189,8 @@ void offload_predict(const Context& context, const PredictCall& call) {
     });
     if (call.chi_squared != nullptr) {
       sums.resize(chunks.count());
-      mover.compute({done}, [&](cudaStream_t stream) { transfer(sums.data(), totals, sizeof(double) * sums.size(), stream); });
+      mover.compute({done},
+                    [&](cudaStream_t stream) { transfer(sums.data(), totals, sizeof(double) * sums.size(), stream); });
     }
     mover.finish();
   }

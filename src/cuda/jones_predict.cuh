@@ -28,7 +28,8 @@ struct PredictGrid {
 
 /// `Plain` is for the usual call: with both E and X, and all three aligned.
 template <class R, int Count, bool Plain, int Unroll, int Sync>
-__device__ __forceinline__ algo::Jones<R, Count> sum_sources(const PredictCall& call, const Baseline& own, Index channel) {
+__device__ __forceinline__ algo::Jones<R, Count> sum_sources(const PredictCall& call, const Baseline& own,
+                                                             Index channel) {
   constexpr auto along = PredictCall::source_axis;
   std::intptr_t first = call.of_antenna(call.dde1, own.time, own.antenna1, channel);
   std::intptr_t middle = call.of_row(call.coherency, own.row, channel);

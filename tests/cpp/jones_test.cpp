@@ -54,7 +54,9 @@ Matrix times(const Matrix& a, const Matrix& b) {
 }
 
 /// On a GPU, through a graph.
-void run_planned(const Context& context, const std::function<void(const Context&, const std::function<void(const std::function<void()>&)>&)>& test) {
+void run_planned(
+    const Context& context,
+    const std::function<void(const Context&, const std::function<void(const std::function<void()>&)>&)>& test) {
 #if SHOAL_HAS_CUDA
   if (context.kind() == Context::Kind::cuda) {
     const auto stream = make_stream();
@@ -84,8 +86,9 @@ TEST_P(Jones, AChainsPlanRunsOnOtherArraysAtAnyAlignment) {
     constexpr Index antennas = 5;
     constexpr Index channels = 67;
     const Number* const none = nullptr;
-    const std::vector<JonesTerm> terms{{Tensor(none, {channels, antennas, 4}), "(chan,ant,corr)"},
-                                       {.values = Tensor(none, {antennas, 4}), .schema = "(ant,corr)", .adjoint = true}};
+    const std::vector<JonesTerm> terms{
+        {Tensor(none, {channels, antennas, 4}), "(chan,ant,corr)"},
+        {.values = Tensor(none, {antennas, 4}), .schema = "(ant,corr)", .adjoint = true}};
     const JonesPlan plan(context, terms, {static_cast<Number*>(nullptr), {antennas, channels, 4}}, {.squeeze = true});
     for (const int shift : {0, 1}) {
       const Numbers first = whole_numbers(4 * antennas * channels + 1, shift);
@@ -99,7 +102,9 @@ TEST_P(Jones, AChainsPlanRunsOnOtherArraysAtAnyAlignment) {
       EXPECT_EQ(shift == 0 ? found.back() : found.front(), Number(0));
       found.erase(found.begin(), found.begin() + shift);
       for (Index k = 0; k < antennas * channels; ++k) {
-        ASSERT_EQ(at(found, k), times(at(given, k % channels * antennas + k / channels), adjoint(at(second, k / channels)))) << k;
+        ASSERT_EQ(at(found, k),
+                  times(at(given, k % channels * antennas + k / channels), adjoint(at(second, k / channels))))
+            << k;
       }
     }
   });
@@ -126,7 +131,8 @@ TEST_P(Jones, APredictionsPlanTakesIndicesFromItsMemoryAndAnyNumberOfSources) {
                           .dde2_jones = dde,
                           .observed = Tensor(zeros.data(), {rows, channels, 2, 2}, {0, 0, 0, 0})};
     };
-    const PredictPlan plan(context, {rows, stamps.data(), Buffer(context, first).data(), Buffer(context, second).data()}, terms(1));
+    const PredictPlan plan(
+        context, {rows, stamps.data(), Buffer(context, first).data(), Buffer(context, second).data()}, terms(1));
     launch([&] { plan.run(terms(3), {vis.data(), predict_shape(rows, terms(3))}, chi_squared.data()); });
     const Numbers found = vis.download();
     double squares = 0;
@@ -134,7 +140,8 @@ TEST_P(Jones, APredictionsPlanTakesIndicesFromItsMemoryAndAnyNumberOfSources) {
       Matrix sum{};
       for (Index source = 0; source < 3; ++source) {
         const auto of = [&](Index antenna) { return at(e, (2 * source + antenna) * channels + k % channels); };
-        const Matrix part = times(times(of(first[k / channels]), at(x, source * rows * channels + k)), adjoint(of(second[k / channels])));
+        const Matrix part = times(times(of(first[k / channels]), at(x, source * rows * channels + k)),
+                                  adjoint(of(second[k / channels])));
         std::ranges::transform(sum, part, sum.begin(), std::plus());
       }
       ASSERT_EQ(at(found, k), sum) << k;
@@ -168,17 +175,22 @@ TEST_P(Jones, MisuseIsRefusedByName) {
     return [=, this] { jones_multiply(context(), std::array{JonesTerm{values, "(ant,corr)"}}, to, {.squeeze = true}); };
   };
   const Tensor term(buffer.data() + 8, {2, 4});
-  EXPECT_TRUE(refuses(multiplying(Tensor(term.data, ElementType::float64, {2, 4}), product), "term 0 has type float64", ErrorCode::wrong_type));
+  EXPECT_TRUE(refuses(multiplying(Tensor(term.data, ElementType::float64, {2, 4}), product), "term 0 has type float64",
+                      ErrorCode::wrong_type));
   EXPECT_TRUE(refuses(multiplying(Tensor(nullptr, term.type, {2, 4}), product), "term 0 is a null pointer"));
-  EXPECT_TRUE(refuses(multiplying(Tensor(term.data, term.type, {2, 4}, {4}), product), "expected a stride for each axis"));
+  EXPECT_TRUE(
+      refuses(multiplying(Tensor(term.data, term.type, {2, 4}, {4}), product), "expected a stride for each axis"));
   EXPECT_TRUE(refuses(multiplying(Tensor(term.data, term.type, {Index{1} << 62, 4}), product), "beyond any memory"));
-  EXPECT_TRUE(refuses(multiplying(term, {buffer.data(), {1, 2, 4}}), "the output has shape (1, 2, 4), expected (2, 4)"));
+  EXPECT_TRUE(
+      refuses(multiplying(term, {buffer.data(), {1, 2, 4}}), "the output has shape (1, 2, 4), expected (2, 4)"));
   EXPECT_TRUE(refuses(multiplying(term, {buffer.data(), {2, 4}, {0, 1}}), "the output overlaps itself"));
 
   const std::array<std::int32_t, 2> zeros{};
-  const PredictPlan plan(context(), {2, zeros.data(), zeros.data(), zeros.data()}, {.base_vis = Tensor(term.data, term.type, {2, 2, 2})});
-  EXPECT_TRUE(refuses([&] { plan.run({.base_vis = Tensor(term.data, term.type, {2, 1, 2})}, {buffer.data(), {2, 1, 2}}); },
-                      "but the plan is for complex64 with (0, 0, 2)"));
+  const PredictPlan plan(context(), {2, zeros.data(), zeros.data(), zeros.data()},
+                         {.base_vis = Tensor(term.data, term.type, {2, 2, 2})});
+  EXPECT_TRUE(
+      refuses([&] { plan.run({.base_vis = Tensor(term.data, term.type, {2, 1, 2})}, {buffer.data(), {2, 1, 2}}); },
+              "but the plan is for complex64 with (0, 0, 2)"));
   EXPECT_TRUE(buffer.download() == Numbers(16));
 }
 

@@ -7,6 +7,7 @@ import shoal
 from shoal import _cli
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("NUMBA_OPT", "0")  # codex-africanus is compiled anew for each combination of terms.
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

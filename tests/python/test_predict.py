@@ -62,7 +62,8 @@ def test_every_combination_of_terms_on_the_gpu_agrees_with_the_cpu(gpu, corr, dt
 @pytest.mark.parametrize("corr", CORRELATIONS, ids=str)
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 @pytest.mark.parametrize(
-    ("rows", "channels", "sources"), [(1, 1, 1), (5000, 1, 2), (65, 64, 5), (130, 67, 9), (9, 3, 0), (0, 4, 2), (4, 0, 2)]
+    ("rows", "channels", "sources"),
+    [(1, 1, 1), (5000, 1, 2), (65, 64, 5), (130, 67, 9), (9, 3, 0), (0, 4, 2), (4, 0, 2)],
 )
 def test_sizes_around_the_tiles_give_the_same_bits_in_any_layout(device, corr, dtype, rows, channels, sources):
     indices, terms = observation(corr, dtype, rows=rows, channels=channels, sources=sources)

@@ -55,7 +55,8 @@ SHOAL_INLINE Jones<L, Count> operator*(const Jones<L, Count>& a, const Jones<L, 
 
 /// sum + A B^H.
 template <Lane L, int Count>
-SHOAL_INLINE Jones<L, Count> add_times_adjoint(Jones<L, Count> sum, const Jones<L, Count>& a, const Jones<L, Count>& b) {
+SHOAL_INLINE Jones<L, Count> add_times_adjoint(Jones<L, Count> sum, const Jones<L, Count>& a,
+                                               const Jones<L, Count>& b) {
   SHOAL_UNROLL
   for (int k = 0; k < Count; ++k) {
     if constexpr (Count == 4) {

@@ -60,11 +60,11 @@ find_package(nlohmann_json REQUIRED)
 add_library(shoal SHARED
   src/core/backend.cpp src/core/band_json.cpp src/core/context.cpp src/core/eig.cpp src/core/eigh.cpp
   src/core/executor.cpp src/core/frame_solver.cpp src/core/gram_accumulator.cpp src/core/host_copy.cpp
-  src/core/info.cpp src/core/lauum.cpp
-  src/core/linear.cpp src/core/matmul.cpp src/core/operand.cpp src/core/overlap.cpp src/core/pca.cpp
-  src/core/plan.cpp src/core/platform.cpp src/core/routing.cpp src/core/signature.cpp src/core/validate.cpp
-  src/core/jones.cpp src/core/predict.cpp src/core/tensor_checks.cpp bindings/c/jones.cpp
-  bindings/c/common.cpp bindings/c/context.cpp bindings/c/operations.cpp bindings/c/pca.cpp bindings/c/views.cpp)
+  src/core/info.cpp src/core/jones.cpp src/core/lauum.cpp src/core/linear.cpp src/core/matmul.cpp src/core/operand.cpp
+  src/core/overlap.cpp src/core/pca.cpp src/core/plan.cpp src/core/platform.cpp src/core/predict.cpp
+  src/core/routing.cpp src/core/signature.cpp src/core/tensor_checks.cpp src/core/validate.cpp
+  bindings/c/common.cpp bindings/c/context.cpp bindings/c/jones.cpp bindings/c/operations.cpp bindings/c/pca.cpp
+  bindings/c/views.cpp)
 add_library(shoal::shoal ALIAS shoal)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(shoal PUBLIC cxx_std_20)

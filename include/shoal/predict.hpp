@@ -38,9 +38,10 @@ struct PredictTerms {
   Tensor die2_jones = {};  ///< G_q.
   /// uint8, (row, chan, ...) or (row, chan). Where it is not zero, V is zero and adds nothing to chi squared.
   Tensor flags = {};
-  Tensor observed = {};  ///< (row, chan, ...), for chi squared.
-  Tensor weights =
-      {};  ///< For chi squared: real, of the terms' precision, and shaped as flags are. The default is one.
+  /// (row, chan, ...), for chi squared.
+  Tensor observed = {};
+  /// For chi squared: real, of the terms' precision, and shaped as flags are. The default is one.
+  Tensor weights = {};
 };
 
 /// (row, chan, ...). No data is read.
@@ -62,8 +63,8 @@ class SHOAL_API PredictPlan {
  public:
   PredictPlan(const Context& context, const Baselines& baselines, const PredictTerms& terms);
 
-  /// The terms have the planned type, channels, times and antennas, and any strides and number of sources. On a GPU it
-  /// only launches, and may be captured in a graph.
+  /// The terms have the planned type, correlations, channels, times and antennas, and any strides and number of
+  /// sources. On a GPU it only launches, and may be captured in a graph.
   void run(const PredictTerms& terms, const OutputTensor& vis, double* chi_squared = nullptr) const;
 
  private:

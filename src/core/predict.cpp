@@ -233,10 +233,10 @@ void PredictPlan::run(const PredictTerms& terms, const OutputTensor& vis, double
   const Role result{"vis", &vis, &PredictCall::vis, {Name::row, Name::chan}};
   arguments.add(result);
   PredictCall& call = arguments.call;
-  const auto sizes = [](const PredictCall& x) { return std::array{x.times, x.antennas, x.channels}; };
+  const auto sizes = [](const PredictCall& x) { return std::array{x.times, x.antennas, x.channels, Index{x.count}}; };
   require(call.type == model.type && sizes(call) == sizes(model), "the terms are ", name_of(call.type),
-          " with times, antennas and channels ", Extents{sizes(call)}, ", but the plan is for ", name_of(model.type),
-          " with ", Extents{sizes(model)});
+          " with times, antennas, channels and correlations ", Extents{sizes(call)}, ", but the plan is for ",
+          name_of(model.type), " with ", Extents{sizes(model)});
   require(terms.observed.present == (chi_squared != nullptr),
           "only one of observed and chi_squared is given, expected both or neither");
   require(vis.present || chi_squared != nullptr, "vis is left out, expected it or chi_squared");

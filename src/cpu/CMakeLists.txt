@@ -1,8 +1,8 @@
 find_package(xsimd REQUIRED)
 
 target_sources(shoal PRIVATE
-  backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp lapack.cpp linear_lapack.cpp
-  jones_kernels.cpp lapack_integers.cpp product_blas.cpp triangle_lapack.cpp)
+  backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp jones_kernels.cpp lapack.cpp
+  lapack_integers.cpp linear_lapack.cpp product_blas.cpp triangle_lapack.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -2,13 +2,10 @@
 #include "cuda/jones.hpp"
 #include "cuda/jones_chain.cuh"
 #include "cuda/jones_predict.cuh"
+#include "cuda/stage.hpp"
 
 namespace shoal::detail::cuda {
 namespace {
-
-constexpr int predict_threads = 512;
-constexpr int predict_channels = 8;
-using Grid = PredictGrid<predict_threads, predict_channels>;
 
 constexpr int sum_threads = 1024;
 
@@ -24,26 +21,35 @@ __global__ void __launch_bounds__(sum_threads) sum_kernel(const double* parts, I
   }
 }
 
+template <class R, int Items, int Blocks>
+cudaError_t launch_chain_as(const ChainCall& call, cudaStream_t stream) {
+  const ChainGrid grid(call, Items);
+  const Index blocks = divide_up(static_cast<Index>(grid.threads), chain_threads);
+  if (blocks > largest_grid || grid.piece > UINT32_MAX) {  // Such a product has 256 GiB or more.
+    return cudaErrorInvalidConfiguration;
+  }
+  chain_kernel<R, Items, Blocks><<<static_cast<unsigned>(blocks), chain_threads, 0, stream>>>(call, grid);
+  return cudaGetLastError();
+}
+
 }  // namespace
 
 cudaError_t launch_chain(const ChainCall& call, cudaStream_t stream) {
-  return call.product.type == ElementType::complex64 ? launch_chain_as<float, 4, 256, 3, false>(call, stream)
-                                                     : launch_chain_as<double, 2, 128, 4, false>(call, stream);
+  return call.product.type == ElementType::complex64 ? launch_chain_as<float, 4, 5>(call, stream)
+                                                     : launch_chain_as<double, 1, 7>(call, stream);
 }
 
-std::size_t predict_scratch_bytes(const PredictCall& call) { return sizeof(double) * Grid(call).blocks; }
+std::size_t predict_scratch_bytes(const PredictCall& call) { return sizeof(double) * PredictGrid(call).blocks; }
 
 cudaError_t launch_predict(const PredictCall& call, std::byte* scratch, cudaStream_t stream) {
-  const Grid grid(call);
+  const PredictGrid grid(call);
   if (grid.blocks > largest_grid) {
     return cudaErrorInvalidConfiguration;
   }
   auto* const parts = reinterpret_cast<double*>(scratch);
-  const bool plain = call.dde1.aligned && call.coherency.aligned && call.dde2.aligned;
+  const bool usual = call.sources > 0 && call.dde1.aligned && call.coherency.aligned && call.dde2.aligned;
   with_precision_and_count(call, [&]<class R, int Count>(R, std::integral_constant<int, Count>) {
-    constexpr int blocks = sizeof(R) == 4 ? 2 : 1;
-    const auto kernel = plain ? predict_kernel<R, Count, true, predict_threads, predict_channels, blocks, 2, 2>
-                              : predict_kernel<R, Count, false, predict_threads, predict_channels, blocks, 1, 4>;
+    const auto kernel = usual ? predict_kernel<R, Count, true> : predict_kernel<R, Count, false>;
     if (grid.blocks > 0) {
       kernel<<<static_cast<unsigned>(grid.blocks), predict_threads, 0, stream>>>(call, grid, parts);
     }

@@ -1,8 +1,8 @@
 // A prediction with a thread to each sample, whose sum over the sources stays in its registers.
 //
 // A block takes neighbours among the ordered baselines, at a few channels. They have few antennas between them, and go
-// through the sources together, so each antenna's term comes into the multiprocessor's cache once and is used there
-// many times. Only the coherencies stream from memory.
+// through the sources at much the same pace, so each antenna's term comes into the multiprocessor's cache once and is
+// used there many times. Only the coherencies stream from memory.
 #pragma once
 
 #include <algorithm>
@@ -14,79 +14,87 @@
 
 namespace shoal::detail::cuda {
 
-template <int Threads, int Channels>
+constexpr int predict_threads = 256;
+
 struct PredictGrid {
+  /// Of a row's channels, in a block. Shorter runs waste bandwidth, and longer ones leave fewer rows to share antennas.
+  static constexpr Index run_bytes = 256;
+
   explicit PredictGrid(const PredictCall& call)
-      : channels(static_cast<int>(std::bit_ceil(std::clamp<std::size_t>(call.channels, 1, Channels)))),
+      : channels(static_cast<int>(
+            std::bit_ceil(std::clamp<std::size_t>(call.channels, 1, run_bytes / (call.count * size_of(call.type)))))),
         across(divide_up(call.channels, channels)),
-        blocks(across * divide_up(call.rows, Threads / channels)) {}
+        blocks(across * divide_up(call.rows, predict_threads / channels)) {}
 
   int channels;  ///< Of a block.
   Index across;
   Index blocks;
 };
 
-/// `Plain` is for the usual call: with both E and X, and all three aligned.
-template <class R, int Count, bool Plain, int Unroll, int Sync>
+/// A sample's matrices in one array, source after source.
+template <class R, int Count, bool Aligned>
+struct SourceReader {
+  __device__ __forceinline__ algo::Jones<R, Count> next() {
+    const algo::Jones<R, Count> matrix = load_jones<R, Count, Aligned>(array, address);
+    address += array.steps[PredictCall::source_axis];
+    return matrix;
+  }
+
+  const PredictCall::Array& array;
+  std::intptr_t address;
+};
+
+/// `Usual` promises that there are sources, and that E and X are present and aligned.
+template <class R, int Count, bool Usual>
 __device__ __forceinline__ algo::Jones<R, Count> sum_sources(const PredictCall& call, const Baseline& own,
                                                              Index channel) {
-  constexpr auto along = PredictCall::source_axis;
-  std::intptr_t first = call.of_antenna(call.dde1, own.time, own.antenna1, channel);
-  std::intptr_t middle = call.of_row(call.coherency, own.row, channel);
-  std::intptr_t last = call.of_antenna(call.dde2, own.time, own.antenna2, channel);
-  auto sum = algo::Jones<R, Count>::zeros();
-  const auto add = [&](const algo::Jones<R, Count>& coherency) SHOAL_INLINE_LAMBDA {
-    if (Plain || call.dde1.present()) {
-      algo::Jones<R, Count> left = load_jones<R, Count, Plain>(call.dde1, first);
-      if (Plain || call.coherency.present()) {
-        left = left * coherency;
+  using Matrix = algo::Jones<R, Count>;
+  SourceReader<R, Count, Usual> first{call.dde1, call.of_antenna(call.dde1, own.time, own.antenna1, channel)};
+  SourceReader<R, Count, Usual> middle{call.coherency, call.of_row(call.coherency, own.row, channel)};
+  SourceReader<R, Count, Usual> last{call.dde2, call.of_antenna(call.dde2, own.time, own.antenna2, channel)};
+  Matrix sum = Matrix::zeros();
+  if constexpr (Usual) {
+    // Each matrix is loaded as soon as its predecessor has left the registers.
+    Matrix coherency = middle.next();
+    Matrix left = first.next();
+    Matrix right = last.next();
+    SHOAL_NO_UNROLL
+    for (Index later = call.sources - 1; later >= 0; --later) {
+      const Matrix product = left * coherency;
+      if (later > 0) {
+        coherency = middle.next();
+        left = first.next();
       }
-      sum = algo::add_times_adjoint(sum, left, load_jones<R, Count, Plain>(call.dde2, last));
-    } else {
-      sum = sum + coherency;
-    }
-    first += call.dde1.steps[along];
-    last += call.dde2.steps[along];
-  };
-  // The coherencies are loaded some sources ahead.
-  algo::Jones<R, Count> ahead[Unroll] = {};
-  const auto load = [&](algo::Jones<R, Count>& to, Index source) SHOAL_INLINE_LAMBDA {
-    if ((Plain || call.coherency.present()) && source < call.sources) {
-      to = load_jones<R, Count, Plain>(call.coherency, middle);
-      middle += call.coherency.steps[along];
-    }
-  };
-  SHOAL_UNROLL
-  for (int k = 0; k < Unroll; ++k) {
-    load(ahead[k], k);
-  }
-  SHOAL_NO_UNROLL
-  for (Index source = 0; source < call.sources; source += Unroll) {
-    SHOAL_UNROLL
-    for (int k = 0; k < Unroll; ++k) {
-      if (source + k < call.sources) {
-        const algo::Jones<R, Count> coherency = ahead[k];
-        load(ahead[k], source + k + Unroll);
-        add(coherency);
+      sum = algo::add_times_adjoint(sum, product, right);
+      if (later > 0) {
+        right = last.next();
       }
     }
-    if (Sync > 0 && source % (Sync * Unroll) == 0) {
-      __syncthreads();
+  } else {
+    SHOAL_NO_UNROLL
+    for (Index source = 0; source < call.sources; ++source) {
+      if (!call.dde1.present()) {
+        sum = sum + middle.next();
+      } else if (!call.coherency.present()) {
+        sum = algo::add_times_adjoint(sum, first.next(), last.next());
+      } else {
+        sum = algo::add_times_adjoint(sum, first.next() * middle.next(), last.next());
+      }
     }
   }
   return sum;
 }
 
-template <class R, int Count, bool Plain, int Threads, int Channels, int Blocks, int Unroll, int Sync>
-__global__ void __launch_bounds__(Threads, Blocks)
-    predict_kernel(const __grid_constant__ PredictCall call, PredictGrid<Threads, Channels> grid, double* parts) {
-  const Index slot = blockIdx.x / grid.across * (Threads / grid.channels) + threadIdx.x / grid.channels;
-  const Index wanted_channel = blockIdx.x % grid.across * grid.channels + threadIdx.x % grid.channels;
-  const Baseline own = call.baselines[min(slot, call.rows - 1)];
-  const Index channel = min(wanted_channel, call.channels - 1);
-  algo::Jones<R, Count> vis = sum_sources<R, Count, Plain, Unroll, Sync>(call, own, channel);
+/// `parts` gets each block's part of chi squared.
+template <class R, int Count, bool Usual>
+__global__ void __launch_bounds__(predict_threads, sizeof(R) == 4 && Usual ? 4 : 2)
+    predict_kernel(const __grid_constant__ PredictCall call, PredictGrid grid, double* parts) {
+  const Index slot = blockIdx.x / grid.across * (predict_threads / grid.channels) + threadIdx.x / grid.channels;
+  const Index channel = blockIdx.x % grid.across * grid.channels + threadIdx.x % grid.channels;
   double chi_squared = 0;
-  if (slot < call.rows && wanted_channel < call.channels) {
+  if (slot < call.rows && channel < call.channels) {
+    const Baseline own = call.baselines[slot];
+    algo::Jones<R, Count> vis = sum_sources<R, Count, Usual>(call, own, channel);
     if (call.base.present()) {
       vis = vis + load_jones<R, Count>(call.base, call.of_row(call.base, own.row, channel));
     }
@@ -102,7 +110,7 @@ __global__ void __launch_bounds__(Threads, Blocks)
     }
   }
   if (call.observed.present()) {
-    chi_squared = BlockTeam<Threads>().sum(chi_squared);
+    chi_squared = BlockTeam<predict_threads>().sum(chi_squared);
     if (threadIdx.x == 0) {
       parts[blockIdx.x] = chi_squared;
     }

@@ -190,7 +190,7 @@ TEST_P(Jones, MisuseIsRefusedByName) {
                          {.base_vis = Tensor(term.data, term.type, {2, 2, 2})});
   EXPECT_TRUE(
       refuses([&] { plan.run({.base_vis = Tensor(term.data, term.type, {2, 1, 2})}, {buffer.data(), {2, 1, 2}}); },
-              "but the plan is for complex64 with (0, 0, 2)"));
+              "but the plan is for complex64 with (0, 0, 2, 2)"));
   EXPECT_TRUE(buffer.download() == Numbers(16));
 }
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import xarray
 from helpers import random
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,6 +121,7 @@ def test_inverses_span_the_range_and_a_singular_one_is_nan_alone(device, dtype, 
 
 
 def test_data_arrays_bring_their_names_and_coordinates():
+    xarray = pytest.importorskip("xarray")
     gains = xarray.DataArray(random((4, 3), "complex128"), {"ant": ["a", "b", "c"]}, ("corr", "ant"))
     beam = xarray.DataArray(random((2, 3, 2), "complex128"), {"corr": ["x", "y"]}, ("time", "ant", "corr"))
     phase = random((5,), "complex128")

@@ -43,8 +43,7 @@ def by_formula(indices, terms):
 @pytest.mark.parametrize("corr", CORRELATIONS, ids=str)
 @pytest.mark.parametrize("names", COMBINATIONS, ids="+".join)
 def test_every_combination_of_terms_agrees_with_africanus(corr, names):
-    from africanus.rime.predict import predict_vis
-
+    predict_vis = pytest.importorskip("africanus.rime.predict").predict_vis
     indices, terms = observation(corr)
     terms = {name: terms[name] for name in names}
     assert_close(shoal.predict_vis(*indices, **terms), predict_vis(*indices, **terms))

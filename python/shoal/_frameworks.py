@@ -1,6 +1,7 @@
 """What differs between NumPy, PyTorch, CuPy and JAX arrays. A framework is touched only once its array has arrived."""
 
 import contextlib
+import functools
 import sys
 from typing import Any, TypeAlias
 
@@ -12,6 +13,11 @@ Array: TypeAlias = Any
 
 _LEGACY_DEFAULT_STREAM = 1  # CUDA's and DLPack's handle for it; DLPack forbids the usual 0.
 _DLPACK_CUDA = 2
+
+
+@functools.lru_cache(maxsize=64)
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # NumPy spells it out anew each time, which takes microseconds.
 
 
 class Framework:
@@ -43,7 +49,7 @@ class Framework:
 
     def type_name(self, array: Array) -> str:
         """NumPy's name for the array's type."""
-        return str(array.dtype.name)
+        return _name_of(array.dtype)
 
     def converted(self, array: Array, type_name: str) -> Array:
         """A copy in another type."""

@@ -55,6 +55,11 @@ def _coordinates(terms: Sequence[Array]) -> dict[Any, Any]:
     return found
 
 
+def _axes(terms: Sequence[Array], schemas: Sequence[str], output_schema: str, squeeze: bool) -> dict[str, int]:
+    layouts = [(tuple(np.shape(term)), schema) for term, schema in zip(terms, schemas, strict=True)]
+    return dict(_core.jones_shape(layouts, output_schema, bool(squeeze)))
+
+
 def jones_shape(
     terms: Sequence[Array],
     schemas: Sequence[str | None] | None = None,
@@ -62,8 +67,7 @@ def jones_shape(
     squeeze: bool = False,
 ) -> dict[str, int]:
     """The names and sizes of the axes that `jones_multiply` would give, in order. Only the terms' shapes are read."""
-    layouts = [(tuple(np.shape(term)), schema) for term, schema in zip(terms, _schemas(terms, schemas), strict=True)]
-    return dict(_core.jones_shape(layouts, output_schema, bool(squeeze)))
+    return _axes(terms, _schemas(terms, schemas), output_schema, squeeze)
 
 
 def jones_multiply(
@@ -90,15 +94,14 @@ def jones_multiply(
         device: "cuda" streams host data through a GPU.
         out: An array to write into, which may be one of the first 32 terms.
     """
-    axes = jones_shape(terms, schemas, output_schema, squeeze)
-    coordinates = _coordinates(terms)
-    arrays = {f"term {number}": term.data if _is_labelled(term) else term for number, term in enumerate(terms)}
-    call = TensorCall(device, arrays)
+    names = _schemas(terms, schemas)
+    axes = _axes(terms, names, output_schema, squeeze)
+    coordinates = _coordinates(terms) if any(map(_is_labelled, terms)) else None
+    arrays = terms if coordinates is None else [term.data if _is_labelled(term) else term for term in terms]
+    call = TensorCall(device, {f"term {number}": array for number, array in enumerate(arrays)})
     flags = _chosen("adjoint", adjoint, len(terms)), _chosen("inverse", inverse, len(terms))
-    described = list(zip(call.terms.values(), _schemas(terms, schemas), *flags, strict=True))
+    described = list(zip(call.terms.values(), names, *flags, strict=True))
     product, view = call.tensor("out", tuple(axes.values()), out, call.complex_type)
     _core.jones_multiply(call.context, described, view, output_schema, bool(squeeze))
     call.wait_if_needed()
-    if any(map(_is_labelled, terms)):
-        return sys.modules["xarray"].DataArray(product, coordinates, tuple(axes))
-    return product
+    return product if coordinates is None else sys.modules["xarray"].DataArray(product, coordinates, tuple(axes))

@@ -68,19 +68,32 @@ class ChainCursor {
   Places places_ = {};
 };
 
+/// The processor's own prefetcher starts anew with each run and page, and leaves half of the bandwidth unused.
+template <int Count, bool Written>
+SHOAL_INLINE void prefetch_ahead(const Places& places) {
+  constexpr int items = 2048 / sizeof(algo::Jones<R, 4>);
+  const std::intptr_t first = places.first + items * places.step;
+#pragma GCC unroll 8
+  for (int offset = 0; offset < int{sizeof(algo::Jones<L, Count>)}; offset += 64) {
+    __builtin_prefetch(&Operand::element<const std::byte>(first + offset), Written ? 1 : 0);
+  }
+}
+
 template <int Count>
 void extend_chains(const ChainCall& call, int k, const ChainCursor& start, int items, algo::Jones<L, 4>* chains) {
   const ChainCall::Term& term = call.terms[k];
   ChainCursor cursor = start.of(term);
   for (int first = 0; first < items; first += L::width) {
-    extend_chain(*chains++, k == 0, term, JonesIo<R, Count>::load(term, cursor.take(items - first)));
+    const Places& places = cursor.take(items - first);
+    prefetch_ahead<Count, false>(places);
+    extend_chain(*chains++, k == 0, term, JonesIo<R, Count>::load(term, places));
   }
 }
 
 /// The chains of a run of items stay in the first-level cache, and take one term after another. Reading all terms side
 /// by side is three times slower where they lie a power of two apart.
 void multiply(const ChainCall& call, Index begin, Index end) {
-  constexpr int run = (16 << 10) / sizeof(algo::Jones<R, 4>);
+  constexpr int run = (8 << 10) / sizeof(algo::Jones<R, 4>);
   algo::Jones<L, 4> chains[run / L::width];
   for (; begin < end; begin += run) {
     const auto items = static_cast<int>(end - begin < run ? end - begin : run);
@@ -91,7 +104,9 @@ void multiply(const ChainCall& call, Index begin, Index end) {
     }
     ChainCursor cursor = start.of(call.product);
     for (int first = 0; first < items; first += L::width) {
-      JonesIo<R, 4>::store(call.product, cursor.take(items - first), chains[first / L::width]);
+      const Places& places = cursor.take(items - first);
+      prefetch_ahead<4, true>(places);
+      JonesIo<R, 4>::store(call.product, places, chains[first / L::width]);
     }
   }
 }

@@ -81,7 +81,11 @@ def cpu_predict() -> None:
     peer_function = importlib.import_module("africanus.rime.predict").predict_vis
     rows, e, x, g = observation(np, 50, 1)
     arguments, spare = (*rows, e, x, e, g, None, g), x.copy()
-    runs = [lambda: shoal.predict_vis(*arguments), lambda: peer_function(*arguments), lambda: np.copyto(spare, x)]
+    runs: list[Run] = [
+        lambda: shoal.predict_vis(*arguments),
+        lambda: peer_function(*arguments),
+        lambda: np.copyto(spare, x),
+    ]
     own, peer, copy = race(*runs)
     report("cpu-predict", own, "codex-africanus", peer, copy / 2, runs[0](), runs[1]())
 
@@ -90,7 +94,8 @@ def on_gpu(name: str, own: Run, peer: Callable[..., Any], arrays: list[Any]) -> 
     """Each side makes 10 calls and then waits, as a program that keeps the GPU busy would."""
     cupy, jax = importlib.import_module("cupy"), importlib.import_module("jax")
     calls = 10
-    given, compiled = [jax.dlpack.from_dlpack(array) for array in arrays], jax.jit(peer)
+    # Through the host: JAX would release a buffer of CuPy's on a thread of its own, which may outlive the interpreter.
+    given, compiled = [jax.device_put(array.get()) for array in arrays], jax.jit(peer)
     source = cupy.zeros(1 << 30, "uint8")
     target = cupy.empty_like(source)
 
@@ -113,7 +118,7 @@ def on_gpu(name: str, own: Run, peer: Callable[..., Any], arrays: list[Any]) -> 
     found = own()
     copy *= sum(array.nbytes for array in (*arrays, found)) / (2 * source.nbytes)
     report(
-        name, own_time / calls, "jax.jit", peer_time / calls, copy / calls, found, cupy.from_dlpack(compiled(*given))
+        name, own_time / calls, "jax.jit", peer_time / calls, copy / calls, found.get(), np.asarray(compiled(*given))
     )
 
 

@@ -1,7 +1,7 @@
 """Predicts the visibilities of three point sources through antenna gains, and plots their dirty images.
 
-A source of flux I at (l, m) has the coherency I exp(-2 pi i (u l + v m)) on a baseline of (u, v) wavelengths. That phase
-is one antenna's times the conjugate of the other's, so it goes into E. The inverse gains then undo the corruption.
+A source of flux I at (l, m) has the coherency I exp(-2 pi i (u l + v m)) on a baseline of (u, v) wavelengths. That
+phase is one antenna's times the conjugate of the other's, so it goes into E. The inverse gains undo the corruption.
 """
 
 import argparse

@@ -1,8 +1,8 @@
 """Kernel ridge regression on M centres, by conjugate gradients with a preconditioner that lives in one M x M buffer.
 
-The weights solve (K_nm^T K_nm / n + penalty K_mm) w = K_nm^T y / n. As the centres are a sample of the points, the first
-term is near K_mm^2 / M. So with K_mm = T^T T and T T^T / M + penalty I = A A^T, the matrix is near T^T A A^T T. T stays
-in the upper triangle of the buffer and A in the lower, and T's diagonal is kept apart.
+The weights solve (K_nm^T K_nm / n + penalty K_mm) w = K_nm^T y / n. As the centres are a sample of the points, the
+first term is near K_mm^2 / M. So with K_mm = T^T T and T T^T / M + penalty I = A A^T, the matrix is near T^T A A^T T.
+T stays in the upper triangle of the buffer and A in the lower, and T's diagonal is kept apart.
 """
 
 import argparse

@@ -16,7 +16,7 @@ def _indices(name: str, given: Array) -> NDArray[np.int64]:
         raise TypeError(f"{name} has type {indices.dtype}, expected integers")
     if indices.ndim != 1:
         raise ValueError(f'{name} has shape {indices.shape}, expected the one axis "row"')
-    return np.require(indices, np.int64, "CA")
+    return np.require(indices, np.int64, ["C", "A"])
 
 
 def predict_vis(

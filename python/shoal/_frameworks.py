@@ -104,7 +104,9 @@ class _Torch(Framework):
 
     def _refuse_gradients(self, name: str, array: Array) -> None:
         if array.requires_grad and self._torch.is_grad_enabled():
-            raise ValueError(f"{name} requires gradients, which this function does not record; detach() it first")
+            raise ValueError(
+                f"{name} requires gradients, which this function does not record; use shoal.torch, or detach() it first"
+            )
 
     def type_name(self, array: Array) -> str:
         return str(array.dtype).removeprefix("torch.")

@@ -11,7 +11,7 @@ from shoal import _core
 from shoal._frameworks import Array
 from shoal._tensors import TensorCall
 
-_OUTPUT_SCHEMA = "(source,time,ant,chan,corr)"
+OUTPUT_SCHEMA = "(source,time,ant,chan,corr)"
 
 
 def _is_labelled(term: object) -> bool:
@@ -19,7 +19,8 @@ def _is_labelled(term: object) -> bool:
     return xarray is not None and isinstance(term, xarray.DataArray)
 
 
-def _schemas(terms: Sequence[Array], given: Sequence[str | None] | None) -> list[str]:
+def checked_schemas(terms: Sequence[Array], given: Sequence[str | None] | None) -> list[str]:
+    """One for each term, which a DataArray brings itself."""
     if isinstance(given, str) or (given is not None and len(given) != len(terms)):
         raise ValueError(f"schemas is {given!r}, expected one for each of the {len(terms)} terms")
     schemas = []
@@ -35,7 +36,8 @@ def _schemas(terms: Sequence[Array], given: Sequence[str | None] | None) -> list
     return schemas
 
 
-def _chosen(name: str, positions: Iterable[int], count: int) -> list[bool]:
+def chosen_terms(name: str, positions: Iterable[int], count: int) -> list[bool]:
+    """Whether each term is among those positions."""
     chosen = [False] * count
     for position in positions:
         if isinstance(position, bool) or not -count <= operator.index(position) < count:
@@ -63,17 +65,17 @@ def _axes(terms: Sequence[Array], schemas: Sequence[str], output_schema: str, sq
 def jones_shape(
     terms: Sequence[Array],
     schemas: Sequence[str | None] | None = None,
-    output_schema: str = _OUTPUT_SCHEMA,
+    output_schema: str = OUTPUT_SCHEMA,
     squeeze: bool = False,
 ) -> dict[str, int]:
     """The names and sizes of the axes that `jones_multiply` would give, in order. Only the terms' shapes are read."""
-    return _axes(terms, _schemas(terms, schemas), output_schema, squeeze)
+    return _axes(terms, checked_schemas(terms, schemas), output_schema, squeeze)
 
 
 def jones_multiply(
     terms: Sequence[Array],
     schemas: Sequence[str | None] | None = None,
-    output_schema: str = _OUTPUT_SCHEMA,
+    output_schema: str = OUTPUT_SCHEMA,
     squeeze: bool = False,
     *,
     adjoint: Iterable[int] = (),
@@ -94,12 +96,12 @@ def jones_multiply(
         device: "cuda" streams host data through a GPU.
         out: An array to write into, which may be one of the first 32 terms.
     """
-    names = _schemas(terms, schemas)
+    names = checked_schemas(terms, schemas)
     axes = _axes(terms, names, output_schema, squeeze)
     coordinates = _coordinates(terms) if any(map(_is_labelled, terms)) else None
     arrays = terms if coordinates is None else [term.data if _is_labelled(term) else term for term in terms]
     call = TensorCall(device, {f"term {number}": array for number, array in enumerate(arrays)})
-    flags = _chosen("adjoint", adjoint, len(terms)), _chosen("inverse", inverse, len(terms))
+    flags = chosen_terms("adjoint", adjoint, len(terms)), chosen_terms("inverse", inverse, len(terms))
     described = list(zip(call.terms.values(), names, *flags, strict=True))
     product, view = call.tensor("out", tuple(axes.values()), out, call.complex_type)
     _core.jones_multiply(call.context, described, view, output_schema, bool(squeeze))

@@ -1,11 +1,19 @@
+import importlib
 import io
+import os
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 from scipy.optimize import linear_sum_assignment
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
+
+
+def imported(name):
+    """A framework that a machine with a GPU must have."""
+    return importlib.import_module(name) if "SHOAL_REQUIRE_GPU" in os.environ else pytest.importorskip(name)
 
 
 def adjoint(a):

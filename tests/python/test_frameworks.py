@@ -1,19 +1,13 @@
 """PyTorch, CuPy and JAX arrays go in as they are, and the same kind comes back."""
 
-import importlib
-import os
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import TYPES, assert_close, assert_eigenpairs, definite, frames, general, hermitian
+from helpers import TYPES, assert_close, assert_eigenpairs, definite, frames, general, hermitian, imported
 from numpy.testing import assert_array_equal
 
 import shoal
-
-
-def imported(name):
-    return importlib.import_module(name) if "SHOAL_REQUIRE_GPU" in os.environ else pytest.importorskip(name)
 
 
 @pytest.fixture

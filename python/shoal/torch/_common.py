@@ -1,0 +1,74 @@
+"""What the operators and their gradients share. As in PyTorch, the gradient G of a loss by X has dL = Re tr(G^H dX)."""
+
+import functools
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import shoal
+
+_LARGEST_OWN_PRODUCT = 32  # Above it Shoal would call cuBLAS, as PyTorch does.
+
+
+def promoted(*tensors: Tensor) -> list[Tensor]:
+    """In the type that Shoal would solve them in. PyTorch then takes the gradients through the conversions."""
+    for tensor in tensors:
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"an argument is a {type(tensor).__name__}, expected a PyTorch tensor")
+    types = [x.dtype if x.is_floating_point() or x.is_complex() else torch.float64 for x in tensors]
+    return [tensor.to(functools.reduce(torch.promote_types, types)) for tensor in tensors]
+
+
+def finished(result: Any, status: Tensor, return_status: bool) -> Any:
+    """What a public function returns."""
+    return (result, status) if return_status else result
+
+
+def new_status(like: Tensor) -> Tensor:
+    """One for each of those matrices."""
+    return like.new_empty(like.shape[:-2], dtype=torch.int32)
+
+
+def new_reals(like: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """Of that tensor's precision."""
+    return like.new_empty(shape, dtype=like.real.dtype)
+
+
+def new_product(a: Tensor, b: Tensor) -> Tensor:
+    """Of the shape of `a @ b`."""
+    return a.new_empty((*torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1]))
+
+
+def keep_inputs(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+    """A `setup_context` that saves the input tensors, and the other arguments as `options`."""
+    ctx.save_for_backward(*(x for x in inputs if isinstance(x, Tensor)))
+    ctx.options = [x for x in inputs if not isinstance(x, Tensor)]
+
+
+def by_triangle(gradient: Tensor, upper: bool) -> Tensor:
+    """From the gradient by a whole matrix, that by the one triangle from which a Hermitian matrix is read."""
+    both = gradient + gradient.mH
+    return (both.triu(1) if upper else both.tril(-1)) + torch.diag_embed(both.diagonal(0, -2, -1) / 2)
+
+
+@torch.library.custom_op("shoal::matmul", mutates_args=())
+def _matmul(a: Tensor, b: Tensor) -> Tensor:
+    return shoal.matmul(a, b)
+
+
+def product(first: Tensor, *others: Tensor) -> Tensor:
+    """Of matrices, from left to right."""
+    for other in others:
+        small = max(*first.shape[-2:], other.shape[-1]) <= _LARGEST_OWN_PRODUCT
+        first = _matmul(first, other) if small else first @ other
+    return first
+
+
+def _matmul_gradients(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    a, b = ctx.saved_tensors
+    return product(gradient, b.mH), product(a.mH, gradient)
+
+
+_matmul.register_fake(new_product)
+_matmul.register_autograd(_matmul_gradients, setup_context=keep_inputs)

@@ -1,6 +1,7 @@
 """What the operators and their gradients share. As in PyTorch, the gradient G of a loss by X has dL = Re tr(G^H dX)."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -44,6 +45,18 @@ def keep_inputs(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
     """A `setup_context` that saves the input tensors, and the other arguments as `options`."""
     ctx.save_for_backward(*(x for x in inputs if isinstance(x, Tensor)))
     ctx.options = [x for x in inputs if not isinstance(x, Tensor)]
+
+
+def twin_operators(name: str, function: Callable[..., Any]) -> tuple[Any, Any]:
+    """One operator for users, and an equal one for backward passes that apply it to nothing but saved tensors.
+
+    torch.compile merges equal calls of the two passes, but still takes a view of the later one's result for memory of
+    the backward pass's own, and overwrites it. The second name keeps it from merging such a call with the user's.
+    """
+    return (
+        torch.library.custom_op(f"shoal::{name}", function, mutates_args=()),
+        torch.library.custom_op(f"shoal::_{name}_in_backward", function, mutates_args=()),
+    )
 
 
 def by_triangle(gradient: Tensor, upper: bool) -> Tensor:

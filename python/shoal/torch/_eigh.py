@@ -9,7 +9,16 @@ import torch
 from torch import Tensor
 
 import shoal
-from shoal.torch._common import by_triangle, finished, keep_inputs, new_reals, new_status, product, promoted
+from shoal.torch._common import (
+    by_triangle,
+    finished,
+    keep_inputs,
+    new_reals,
+    new_status,
+    product,
+    promoted,
+    twin_operators,
+)
 
 
 def _eigenpairs(a: Tensor, uplo: str) -> tuple[Tensor, Tensor, Tensor]:
@@ -17,10 +26,7 @@ def _eigenpairs(a: Tensor, uplo: str) -> tuple[Tensor, Tensor, Tensor]:
     return values, vectors, status
 
 
-_eigh = torch.library.custom_op("shoal::eigh", _eigenpairs, mutates_args=())
-# torch.compile merges equal calls of the two passes, but still takes a view of the later one's result for memory of the
-# backward pass's own, and overwrites it. A second name keeps it from merging this call with one of the user's.
-_eigh_in_backward = torch.library.custom_op("shoal::_eigh_in_backward", _eigenpairs, mutates_args=())
+_eigh, _eigh_in_backward = twin_operators("eigh", _eigenpairs)
 
 
 @torch.library.custom_op("shoal::eigvalsh", mutates_args=())

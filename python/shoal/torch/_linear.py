@@ -6,7 +6,16 @@ import torch
 from torch import Tensor
 
 import shoal
-from shoal.torch._common import by_triangle, finished, new_product, new_reals, new_status, product, promoted
+from shoal.torch._common import (
+    by_triangle,
+    finished,
+    new_product,
+    new_reals,
+    new_status,
+    product,
+    promoted,
+    twin_operators,
+)
 
 
 @torch.library.custom_op("shoal::solve", mutates_args=())
@@ -14,9 +23,11 @@ def _solve(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return shoal.solve(a, b, return_status=True)
 
 
-@torch.library.custom_op("shoal::inv", mutates_args=())
-def _inv(a: Tensor) -> tuple[Tensor, Tensor]:
+def _inverse(a: Tensor) -> tuple[Tensor, Tensor]:
     return shoal.inv(a, return_status=True)
+
+
+_inv, _inv_in_backward = twin_operators("inv", _inverse)
 
 
 @torch.library.custom_op("shoal::slogdet", mutates_args=())
@@ -56,8 +67,7 @@ def _slogdet_gradient(ctx: Any, by_sign: Tensor, by_logarithm: Tensor, _: Tensor
     """The real part of tr(A^-1 dA) is the change of the logarithm, and the imaginary part turns the sign."""
     a, sign = ctx.saved_tensors
     weight = by_logarithm + 1j * (sign.conj() * by_sign).imag if a.is_complex() else by_logarithm
-    # Not a view of inv(a): torch.compile may merge that with the user's own, and then overwrite it.
-    return weight[..., None, None] * _inv(a.mH)[0]
+    return weight[..., None, None] * _inv_in_backward(a.mH)[0]
 
 
 def _cholesky_gradient(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor, None]:
@@ -72,8 +82,9 @@ def _cholesky_gradient(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor, N
 
 _solve.register_fake(lambda a, b: (new_product(a, b), new_status(new_product(a, b))))
 _solve.register_autograd(_solve_gradients, setup_context=_keep_matrix_and_result)
-_inv.register_fake(lambda a: (a.new_empty(a.shape), new_status(a)))
-_inv.register_autograd(_inv_gradient, setup_context=_keep_result)
+for _operator in (_inv, _inv_in_backward):
+    _operator.register_fake(lambda a: (a.new_empty(a.shape), new_status(a)))
+    _operator.register_autograd(_inv_gradient, setup_context=_keep_result)
 _slogdet.register_fake(lambda a: (a.new_empty(a.shape[:-2]), new_reals(a, a.shape[:-2]), new_status(a)))
 _slogdet.register_autograd(_slogdet_gradient, setup_context=_keep_matrix_and_result)
 _cholesky.register_fake(lambda a, upper: (a.new_empty(a.shape), new_status(a)))

@@ -10,8 +10,7 @@ target_compile_options(shoal-bench PRIVATE -O2)
 target_link_libraries(shoal-bench PRIVATE shoal_test_support shoal_eigen_peer LAPACK::LAPACK OpenMP::OpenMP_CXX)
 if(SHOAL_CUDA)
   target_sources(shoal-bench PRIVATE gpu.cpp gpu_eigh_peers.cpp gpu_linear_peers.cpp gpu_pca.cpp gpu_triangles.cpp
-    gpu_offload.cpp)
-  target_sources(shoal-bench PRIVATE gpu_potrf.cpp)
+    gpu_offload.cpp gpu_potrf.cpp)
   target_link_libraries(shoal-bench PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
 

@@ -131,7 +131,7 @@ Index default_batch(const Target& row) {
   if (row.task == Task::one || row.task == Task::pca || (row.task == Task::lauum && row.n > 512)) {
     return row.stacks;
   }
-  if (row.task >= Task::host_gemm) {
+  if (row.family().starts_with("host-") || row.family().starts_with("potrf")) {
     return 1;
   }
   if (!row.gpu) {

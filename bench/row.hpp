@@ -47,7 +47,7 @@ struct Work {
   std::string matrices;  ///< A file that takes the place of the random A, or empty.
 
   [[nodiscard]] bool is_nonsymmetric() const { return task == Task::eigvals || task == Task::eig; }
-  [[nodiscard]] bool is_offloaded() const { return task >= Task::host_gemm; }
+  [[nodiscard]] bool is_offloaded() const { return id.starts_with("host-"); }
 };
 
 struct Timing {

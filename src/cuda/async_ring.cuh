@@ -78,7 +78,7 @@ class AsyncRing {
  private:
   __device__ __forceinline__ static void wait(const std::uint64_t& barrier, int lap) {
     int done = 0;
-    while (done == 0) {
+    while (done == 0) {  // NOLINT(bugprone-infinite-loop): the assembly sets it.
 #if __CUDA_ARCH__ >= 900
       asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.s32 %0, 1, 0, p;}"
 #else

@@ -41,6 +41,7 @@ class Lease {
   };
 
   static Pool& pool() {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): only host code runs this, and there it is thread-safe.
     static Pool& kept = *new Pool;  // Never destroyed: at exit CUDA may be gone first, and in a forked child it is.
     return kept;
   }

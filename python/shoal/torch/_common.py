@@ -18,7 +18,8 @@ def promoted(*tensors: Tensor) -> list[Tensor]:
         if not isinstance(tensor, Tensor):
             raise TypeError(f"an argument is a {type(tensor).__name__}, expected a PyTorch tensor")
     types = [x.dtype if x.is_floating_point() or x.is_complex() else torch.float64 for x in tensors]
-    return [tensor.to(functools.reduce(torch.promote_types, types)) for tensor in tensors]
+    common = functools.reduce(torch.promote_types, types)
+    return [tensor.to(common) for tensor in tensors]
 
 
 def finished(result: Any, status: Tensor, return_status: bool) -> Any:
@@ -59,10 +60,14 @@ def twin_operators(name: str, function: Callable[..., Any]) -> tuple[Any, Any]:
     )
 
 
+def half_of(a: Tensor, upper: bool) -> Tensor:
+    """That triangle, with half of the diagonal."""
+    return (a.triu(1) if upper else a.tril(-1)) + torch.diag_embed(a.diagonal(0, -2, -1) / 2)
+
+
 def by_triangle(gradient: Tensor, upper: bool) -> Tensor:
     """From the gradient by a whole matrix, that by the one triangle from which a Hermitian matrix is read."""
-    both = gradient + gradient.mH
-    return (both.triu(1) if upper else both.tril(-1)) + torch.diag_embed(both.diagonal(0, -2, -1) / 2)
+    return half_of(gradient + gradient.mH, upper)
 
 
 @torch.library.custom_op("shoal::matmul", mutates_args=())

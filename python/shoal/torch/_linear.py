@@ -9,6 +9,7 @@ import shoal
 from shoal.torch._common import (
     by_triangle,
     finished,
+    half_of,
     new_product,
     new_reals,
     new_status,
@@ -74,8 +75,7 @@ def _cholesky_gradient(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor, N
     """L^-1 dL is the lower triangle of L^-1 dA L^-H, with half its diagonal."""
     (factor,), (upper,) = ctx.saved_tensors, ctx.options
     adjoint, gradient = (factor, gradient.mH) if upper else (factor.mH, gradient)
-    middle = product(adjoint, gradient.tril())
-    middle = middle.tril(-1) + torch.diag_embed(middle.diagonal(0, -2, -1) / 2)
+    middle = half_of(product(adjoint, gradient.tril()), upper=False)
     # Elimination finds nothing to exchange or subtract in an upper triangle, so these are substitutions.
     return by_triangle(_solve(adjoint, _solve(adjoint, middle)[0].mH)[0], upper), None
 

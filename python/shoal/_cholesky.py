@@ -3,9 +3,11 @@
 from shoal import _core
 from shoal._arguments import right_hand_sides, square
 from shoal._call import Call
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 
 
+@accepts_dask
 def cholesky(
     a: Array,
     *,
@@ -30,6 +32,7 @@ def cholesky(
     return call.finish(factor.value, return_status)
 
 
+@accepts_dask
 def cho_solve(
     factor: Array,
     b: Array,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core
 from shoal._arguments import square
 from shoal._call import Call, output_parts
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 
 
@@ -23,6 +24,7 @@ class SplitEigenvalues(NamedTuple):
     imag: Array
 
 
+@accepts_dask
 def eig(
     a: Array,
     *,
@@ -57,6 +59,7 @@ def eig(
     return call.finish(EigResult(values.value, vectors.value), return_status)
 
 
+@accepts_dask
 def eigvals(
     a: Array,
     *,
@@ -83,6 +86,7 @@ def eigvals(
     return call.finish(values.value, return_status)
 
 
+@accepts_dask
 def eigvals_split(
     a: Array,
     *,
@@ -104,6 +108,7 @@ def eigvals_split(
     return call.finish(SplitEigenvalues(real.value, imag.value), return_status)
 
 
+@accepts_dask
 def spectral_abscissa(
     a: Array,
     *,

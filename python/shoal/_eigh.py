@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, overload
 from shoal import _core
 from shoal._arguments import Argument, square
 from shoal._call import Call, output_parts
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 
 
@@ -74,6 +75,7 @@ def eigh(
     return_status: Literal[True],
     route: str | None = ...,
 ) -> tuple[EighResult, Array]: ...
+@accepts_dask
 def eigh(
     a: Array,
     UPLO: str = "L",
@@ -120,6 +122,7 @@ def eigh(
     return call.finish(EighResult(values.value, vectors.value), return_status)
 
 
+@accepts_dask
 def eigvalsh(
     a: Array,
     UPLO: str = "L",

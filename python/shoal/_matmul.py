@@ -4,6 +4,7 @@ from shoal import _core, _options
 from shoal._arguments import Argument, field_rank, matrices
 from shoal._call import Call
 from shoal._core import Transform
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 
 _THEN_TRANSPOSED = {
@@ -27,6 +28,7 @@ def _factor(
     return argument, transform, shape if transform == Transform.none else shape[::-1]
 
 
+@accepts_dask
 def matmul(
     a: Array,
     b: Array,
@@ -67,6 +69,7 @@ def matmul(
     return call.result(product)
 
 
+@accepts_dask
 def copy(source: Array, *, device: str | None = None, out: Array | None = None, route: str | None = None) -> Array:
     """Copies between arrays and fields, of matrices or of vectors, in one pass.
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core, _options
 from shoal._arguments import Argument, right_hand_sides, square, vectors
 from shoal._call import Call, output_parts
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 
 
@@ -23,6 +24,7 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
+@accepts_dask
 def solve(
     a: Array,
     b: Array,
@@ -59,6 +61,7 @@ def solve(
     return call.finish(x.value, return_status)
 
 
+@accepts_dask
 def lu_factor(
     a: Array,
     *,
@@ -77,6 +80,7 @@ def lu_factor(
     return call.finish(LUFactors(lu.value, pivots.value), return_status)
 
 
+@accepts_dask
 def lu_solve(
     factors: Sequence[Array],
     b: Array,
@@ -101,6 +105,7 @@ def lu_solve(
     return call.finish(x.value, return_status)
 
 
+@accepts_dask
 def inv(
     a: Array,
     *,
@@ -117,6 +122,7 @@ def inv(
     return call.finish(inverse.value, return_status)
 
 
+@accepts_dask
 def det(
     a: Array,
     *,
@@ -133,6 +139,7 @@ def det(
     return call.finish(call.result(determinant), return_status)
 
 
+@accepts_dask
 def slogdet(
     a: Array,
     *,
@@ -151,6 +158,7 @@ def slogdet(
     return call.finish(SlogdetResult(call.result(sign), call.result(logarithm)), return_status)
 
 
+@accepts_dask
 def solve_triangular(
     a: Array,
     b: Array,

@@ -33,6 +33,8 @@ def split_square(name: str, shape: Shape) -> tuple[Shape, int]:
 class Argument:
     """A stack whose members have `item_rank` axes; fewer only if the array has no more."""
 
+    is_right_hand_side = False
+
     def __init__(self, name: str, value: Any, item_rank: int, *, is_field: bool = False, written: bool = False) -> None:
         self.name = name
         self.value = value
@@ -128,4 +130,5 @@ def right_hand_sides(value: Any, a: Argument) -> Argument:
     if b.item_shape[:1] != (n,):
         hint = "; for a vector with each matrix, pass b[..., None]" if b.shape[-1:] == (n,) else ""
         raise ValueError(f"b has shape {b.shape}, expected ({n},) or (..., {n}, k) to go with {a.name}{hint}")
+    b.is_right_hand_side = True
     return b

@@ -9,7 +9,7 @@ import numpy as np
 
 from shoal import _core
 from shoal._arguments import Argument, Shape, field_rank
-from shoal._frameworks import Array, Framework, is_array
+from shoal._frameworks import Array, Framework, is_array, is_plain_subclass, wrapped_like
 from shoal._offload import offload_context
 from shoal._status import failure
 
@@ -23,7 +23,10 @@ def computing_type(name: str, type_name: str) -> str:
         return type_name
     if type_name.startswith(("int", "uint", "bool")):
         return "float64"
-    raise TypeError(f"{name} has type {type_name}, expected {', '.join(REAL_TYPES)} or integers")
+    # The last words are NumPy's, which callers match.
+    raise TypeError(
+        f"{name} has type {type_name}, expected {', '.join(REAL_TYPES)} or integers; others are unsupported in linalg"
+    )
 
 
 def parse_device(device: object) -> int | None:
@@ -110,6 +113,7 @@ class Call:
         self._may_offload = device is not None and parse_device(device) is not None
         on_host = (argument for argument in inputs if self._may_offload and _gpu_of(argument) is None)
         self._leading = leading = next(on_host, inputs[0])
+        self._model = next((argument for argument in inputs if argument.is_right_hand_side), inputs[0])
         self._route = route or ""
         self._new: list[Argument] = []
         self._framework = framework = leading.framework
@@ -232,9 +236,19 @@ class Call:
         if not self._framework.ordered_by_stream:
             self.context.synchronize()
 
+    def _in_subclass(self, result: Any) -> Any:
+        """As in NumPy, a new solution takes the subclass of `b`, and new matrices that of `a`."""
+        if isinstance(result, tuple) and hasattr(result, "_make"):
+            return result._make(map(self._in_subclass, result))
+        rank = len(self._model.item_shape)
+        is_alike = any(new.value is result and not new.is_field and len(new.item_shape) == rank for new in self._new)
+        return wrapped_like(self._model.value, result) if is_alike else result
+
     def finish(self, result: Any, return_status: bool) -> Any:
         """What a function with a status returns, once the work is enqueued."""
         self.wait_if_needed()
+        if is_plain_subclass(self._model.value):
+            result = self._in_subclass(result)
         status = self._status.value
         if return_status:
             return result, status

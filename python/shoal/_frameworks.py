@@ -223,6 +223,24 @@ def is_array(value: object) -> bool:
     return isinstance(value, np.ndarray) or framework_of(value) is not _NUMPY
 
 
+def is_plain_subclass(value: object) -> bool:
+    """Whether it is of a subclass of NumPy's array that leaves NumPy's functions as they are.
+
+    One that overrides them, as arrays with units do, knows better than its `__array_wrap__` what a result means.
+    """
+    kind = type(value)
+    return (
+        kind is not np.ndarray
+        and issubclass(kind, np.ndarray)
+        and kind.__array_function__ is np.ndarray.__array_function__
+    )
+
+
+def wrapped_like(model: NDArray[Any], result: NDArray[Any]) -> Array:
+    """The result in the model's subclass, if that can hold it."""
+    return result if isinstance(model, np.matrix) and result.ndim != 2 else model.__array_wrap__(result)
+
+
 def framework_of(array: Array) -> Framework:
     """NumPy takes whatever belongs to no other framework."""
     if not isinstance(array, np.ndarray):

@@ -15,12 +15,12 @@ export CUDAARCHS ?= $(or $(gpus),90)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
 export CMAKE_CUDA_COMPILER_LAUNCHER ?= ccache
 
-library_packages := g++ gfortran cmake ninja-build ccache libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
+library_packages := g++ gfortran cmake ninja-build ccache pkg-config libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
 test_packages := libgtest-dev libboost-context-dev libeigen3-dev
 bin := $(BUILD)/venv/bin
 pip := $(bin)/python -m pip install --disable-pip-version-check
 install = $(pip) --no-build-isolation -Cbuild-dir=$(BUILD)/cmake -Cbuild.verbose=false -Clogging.level=WARNING -v . \
-  $(addprefix -Ccmake.define.,$(1) $(CMAKE_OPTIONS))
+  $(addprefix -Ccmake.define.,SHOAL_BUNDLE_OPENBLAS=OFF SHOAL_ABSOLUTE_RPATH=ON $(1) $(CMAKE_OPTIONS))
 
 .PHONY: demo test bench lint format library everything
 .NOTPARALLEL:

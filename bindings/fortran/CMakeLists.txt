@@ -1,9 +1,8 @@
-set(sources shoal.f90 shoal_call.cpp shoal_contexts.cpp shoal_descriptors.cpp shoal_operations.cpp)
-add_library(shoal_fortran SHARED ${sources})
+add_library(shoal_fortran SHARED shoal.f90 shoal_call.cpp shoal_contexts.cpp shoal_descriptors.cpp shoal_operations.cpp)
 add_library(shoal::fortran ALIAS shoal_fortran)
 target_include_directories(shoal_fortran PUBLIC $<BUILD_INTERFACE:${CMAKE_Fortran_MODULE_DIRECTORY}>)
 target_link_libraries(shoal_fortran PRIVATE shoal shoal_options)
-set_target_properties(shoal_fortran PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(shoal_fortran PROPERTIES OUTPUT_NAME shoal_fortran ${shoal_versions})
 
 # The C++ compiler must see the Fortran compiler's descriptors, and no other header from that folder.
 cmake_path(GET CMAKE_Fortran_COMPILER PARENT_PATH compiler_folder)
@@ -12,6 +11,3 @@ find_file(SHOAL_FORTRAN_BINDING_HEADER ISO_Fortran_binding.h REQUIRED NO_DEFAULT
   PATH_SUFFIXES include include/flang)
 configure_file(${SHOAL_FORTRAN_BINDING_HEADER} binding/ISO_Fortran_binding.h COPYONLY)
 target_include_directories(shoal_fortran SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding)
-
-install(TARGETS shoal_fortran)
-install(FILES ${CMAKE_Fortran_MODULE_DIRECTORY}/shoal.mod ${sources} shoal_call.hpp shoal_descriptors.hpp TYPE INCLUDE)

@@ -17,10 +17,10 @@ bool needs_own_symbols_first() {
 }
 
 void* open_shoal(bool computes_on_cpu) {
-  constexpr const char* name = "libshoal.so";
+  constexpr const char* name = SHOAL_SONAME;
   const int mode = RTLD_NOW | (computes_on_cpu && needs_own_symbols_first() ? RTLD_DEEPBIND : 0);
   const std::filesystem::path neighbour = beside_this_library(name);
-  // The search for the bare name includes this library's run path, which is the folder that it was installed in.
+  // The search for the bare name includes this library's run path, which `cmake --install` sets to its folder.
   void* const library = dlopen(std::filesystem::exists(neighbour) ? neighbour.c_str() : name, mode);
   if (library == nullptr) {
     fail(ErrorCode::unavailable, dlerror(), "; put Shoal's lib folder on LD_LIBRARY_PATH");

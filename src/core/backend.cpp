@@ -23,7 +23,8 @@ Plugin load_plugin() {
     plugin.backend = reinterpret_cast<CudaEntryPoint*>(entry)(version());
     plugin.failure = "the CUDA back end belongs to another version of Shoal";
   } else {
-    plugin.failure = "the CUDA back end did not load: " + plugin.failure;
+    plugin.failure = "the CUDA back end did not load: " + plugin.failure +
+                     "; it needs cuBLAS and cuSOLVER, from a toolkit on LD_LIBRARY_PATH or from pip's shoal[cuda]";
   }
   return plugin;
 }

@@ -3,6 +3,11 @@
 #include "core/backend.hpp"
 #include "shoal/error.hpp"
 
+// A parent project's flags reach this library too.
+#if __FINITE_MATH_ONLY__
+#error "Shoal finds and reports NaN and Inf, so it cannot be compiled with -ffast-math, -Ofast or -ffinite-math-only"
+#endif
+
 namespace shoal {
 
 const char* version() noexcept { return SHOAL_VERSION; }

@@ -1,5 +1,3 @@
-find_package(xsimd REQUIRED)
-
 target_sources(shoal PRIVATE
   backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp jones_kernels.cpp lapack.cpp
   lapack_integers.cpp linear_lapack.cpp product_blas.cpp triangle_lapack.cpp)
@@ -29,6 +27,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)  # GCC 12 warns of its own intrinsics.
   # It cannot see that a loop over columns has made every step of an elimination.
   set_property(SOURCE dense_lane.cpp PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    set_property(SOURCE linear_lane.cpp PROPERTY COMPILE_OPTIONS -Wno-maybe-uninitialized)
+  endif()
 endif()
 
 foreach(set IN LISTS instruction_sets)

@@ -10,6 +10,11 @@
 
 #include "core/platform.hpp"
 
+// For the OpenBLAS in a wheel, the build includes a header that defines this, and puts it before each routine's name.
+#ifndef SHOAL_OPENBLAS_PREFIX
+#define SHOAL_OPENBLAS_PREFIX ""
+#endif
+
 using shoal::algo::Complex;
 
 using Size = const int*;
@@ -101,8 +106,8 @@ class ThreadSetting {
     omp_set_num_threads(openmp_threads);
   }
 
-  int (*get_)() = find<int()>("openblas_get_num_threads");
-  void (*set_)(int) = find<void(int)>("openblas_set_num_threads");
+  int (*get_)() = find<int()>(SHOAL_OPENBLAS_PREFIX "openblas_get_num_threads");
+  void (*set_)(int) = find<void(int)>(SHOAL_OPENBLAS_PREFIX "openblas_set_num_threads");
   std::mutex mutex_;
   int holders_ = 0;
   int saved_ = 1;
@@ -262,7 +267,7 @@ std::string describe() {
   ilaver_(parts, parts + 2, parts + 4);
   std::string text =
       "LAPACK " + std::to_string(parts[0]) + '.' + std::to_string(parts[2]) + '.' + std::to_string(parts[4]);
-  if (auto* const configuration = find<const char*()>("openblas_get_config")) {
+  if (auto* const configuration = find<const char*()>(SHOAL_OPENBLAS_PREFIX "openblas_get_config")) {
     text.append(", ").append(configuration());
   }
   return text;

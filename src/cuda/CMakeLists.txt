@@ -13,8 +13,6 @@ add_library(shoal_cuda MODULE
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver
   ${CMAKE_DL_LIBS})
 target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)
-set_target_properties(shoal_cuda PROPERTIES INSTALL_RPATH "$ORIGIN;${CUDAToolkit_LIBRARY_DIR}")
-install(TARGETS shoal_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 foreach(type IN LISTS shoal_element_types)
   add_library(shoal_cuda_${type} OBJECT

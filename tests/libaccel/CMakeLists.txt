@@ -21,15 +21,15 @@ function(add_accel_test name)
   target_link_libraries(shoal-${name}-test PRIVATE ${ARGN} shoal_options Threads::Threads m)
   shoal_test_on_each_device(${name} shoal-${name}-test)
 endfunction()
-add_accel_test(accel accel)
-add_accel_test(accel-ilp64 test_ilp64_blas accel)
+add_accel_test(accel shoal_accel)
+add_accel_test(accel-ilp64 test_ilp64_blas shoal_accel)
 add_accel_test(accel-other-loader test_other_loader)
 
 # Each library alone in a folder.
 foreach(library accel accel_cuda)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/only_${library})
   add_custom_target(only_${library} ALL COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:${library}> ${folder})
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:shoal_${library}> ${folder})
 endforeach()
 set(lone_backend ${CMAKE_CURRENT_BINARY_DIR}/only_accel_cuda)
 if(SHOAL_SANITIZE)
@@ -45,7 +45,7 @@ set_tests_properties(accel-missing-backend PROPERTIES ENVIRONMENT LD_LIBRARY_PAT
 
 add_executable(shoal-accel-convergence-test no_convergence_test.cpp)
 target_include_directories(shoal-accel-convergence-test PRIVATE ${PROJECT_SOURCE_DIR}/bindings)
-target_link_libraries(shoal-accel-convergence-test PRIVATE accel_cuda shoal_options GTest::gtest_main)
+target_link_libraries(shoal-accel-convergence-test PRIVATE shoal_accel_cuda shoal_options GTest::gtest_main)
 add_test(NAME accel-no-convergence COMMAND shoal-accel-convergence-test)
 
 add_executable(shoal-ilp64-refusal-test ilp64_refusal_test.c)

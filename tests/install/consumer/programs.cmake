@@ -1,0 +1,18 @@
+# The programs for each language that is enabled. They have the same names whichever way they are built.
+function(add_program source library)
+  string(REPLACE . - name ${source})
+  add_executable(${name} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${source})
+  target_link_libraries(${name} PRIVATE ${library})
+endfunction()
+
+if(CMAKE_CXX_COMPILER_LOADED)
+  add_program(eigenvalues.cpp shoal::shoal)
+endif()
+if(CMAKE_C_COMPILER_LOADED)
+  add_program(eigenvalues.c shoal::shoal)
+  add_program(accel.c shoal::accel)
+endif()
+if(CMAKE_Fortran_COMPILER_LOADED)
+  add_program(eigenvalues.f90 shoal::fortran)
+  add_program(accel.f90 shoal::accel)
+endif()

@@ -1,4 +1,7 @@
 // The launchers of the kernels for Jones matrices.
+#include <algorithm>
+
+#include "core/sizes.hpp"
 #include "cuda/jones.hpp"
 #include "cuda/jones_chain.cuh"
 #include "cuda/jones_predict.cuh"
@@ -21,22 +24,33 @@ __global__ void __launch_bounds__(sum_threads) sum_kernel(const double* parts, I
   }
 }
 
-template <class R, int Items, int Blocks>
+bool is_plain(const ChainCall& call) {
+  return call.product.aligned && std::all_of(call.terms, call.terms + call.term_count,
+                                             [](const ChainCall::Term& term) { return term.aligned && !term.inverse; });
+}
+
+template <class R, class Grid>
 cudaError_t launch_chain_as(const ChainCall& call, cudaStream_t stream) {
-  const ChainGrid grid(call, Items);
-  const Index blocks = divide_up(static_cast<Index>(grid.threads), chain_threads);
-  if (blocks > largest_grid || grid.piece > UINT32_MAX) {  // Such a product has 256 GiB or more.
+  const Index blocks = divide_up(call.items(), chain_threads);
+  if (blocks > largest_grid) {  // Such a product has 8 TiB or more.
     return cudaErrorInvalidConfiguration;
   }
-  chain_kernel<R, Items, Blocks><<<static_cast<unsigned>(blocks), chain_threads, 0, stream>>>(call, grid);
+  const auto kernel = is_plain(call) ? chain_kernel<R, true, Grid> : chain_kernel<R, false, Grid>;
+  kernel<<<static_cast<unsigned>(blocks), chain_threads, 0, stream>>>(call, Grid(call));
   return cudaGetLastError();
+}
+
+template <class R>
+cudaError_t launch_chain_of(const ChainCall& call, cudaStream_t stream) {
+  return NarrowChainGrid::holds(call) ? launch_chain_as<R, NarrowChainGrid>(call, stream)
+                                      : launch_chain_as<R, WideChainGrid>(call, stream);
 }
 
 }  // namespace
 
 cudaError_t launch_chain(const ChainCall& call, cudaStream_t stream) {
-  return call.product.type == ElementType::complex64 ? launch_chain_as<float, 4, 5>(call, stream)
-                                                     : launch_chain_as<double, 1, 7>(call, stream);
+  return call.product.type == ElementType::complex64 ? launch_chain_of<float>(call, stream)
+                                                     : launch_chain_of<double>(call, stream);
 }
 
 std::size_t predict_scratch_bytes(const PredictCall& call) { return sizeof(double) * PredictGrid(call).blocks; }

@@ -20,10 +20,10 @@ __device__ __forceinline__ algo::Jones<R, Count> load_jones(const JonesArray<Ran
   return load_entries<R, Count>(x, address);
 }
 
-template <class R, int Count, int Rank>
+template <bool Aligned = false, class R, int Count, int Rank>
 __device__ __forceinline__ void store_jones(const JonesArray<Rank>& x, std::intptr_t address,
                                             const algo::Jones<R, Count>& matrix) {
-  if (x.aligned) {
+  if (Aligned || x.aligned) {
     Operand::element<AlignedJones<R, Count>>(address) = {matrix};
   } else {
     store_entries(x, address, matrix);

@@ -87,6 +87,19 @@ def test_random_schemas_agree_with_einsum(device, dtype, chain):
     assert_array_equal(out, found)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("rank", [1, 4, 5, 9])
+@pytest.mark.parametrize(("layout", "inverse"), [("rows", []), ("rows", [1]), ("spaced", [])])
+def test_each_kind_of_kernel_is_right_to_the_last_item(device, dtype, rank, layout, inverse):
+    sizes = dict(zip(NAMES[:rank], [2] * (rank - 1) + [149], strict=True))
+    names = [[*sizes, "corr"], [*reversed(sizes), "corr"], [*sizes][::2]]  # So no two axes can be joined.
+    terms = [invertible([sizes.get(name, 4) for name in own], own, dtype, k) for k, own in enumerate(names)]
+    terms[0] = laid_out(terms[0], layout)
+    schemas = [f"({','.join(own)})" for own in names]
+    found = shoal.jones_multiply(terms, schemas, schemas[0], adjoint=[0, 1], inverse=inverse, device=device)
+    assert_near(found, by_einsum(terms, names, sizes, [0, 1], inverse), dtype)
+
+
 @pytest.mark.parametrize("count", [32, 33, 70])
 def test_a_long_chain_may_replace_one_of_its_first_terms(device, count):
     names = [["ant", "corr"]] * count

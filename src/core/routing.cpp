@@ -24,7 +24,8 @@ constexpr bool among(Operation operation) {
 }
 
 /// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
-/// `preferred` and at least `min_batch` members. A route may have several rows. A product's size is its longest side.
+/// `preferred` and at least `min_batch` members; failing that, the first possible one is. A route may have several
+/// rows. A product's size is its longest side.
 struct Rule {
   Operations operations;
   Route route;
@@ -57,19 +58,22 @@ constexpr Sizes side_limit = all(std::numeric_limits<int>::max());
 constexpr std::array cpu_rules{
 //       operations route                   limit                      preferred         min_batch
     Rule{eigh,      Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
-    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(12),          0},
+    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
     Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       any,              32},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(256),         0},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
     Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
     Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
-    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(8),           0},
+    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
     Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       any,              8},
     Rule{eig,       Route::lapack,          square_limit,              all(256),         0},
     Rule{eig,       Route::lapack,          square_limit,              all(4096),        4},
     Rule{eig,       Route::lapack_threaded, square_limit,              any,              0},
     Rule{linear,    Route::cpu_lane_fixed,  linear_fixed_limit,        any,              0},
-    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
+    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(8),           0},
+    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
     Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
     Rule{linear,    Route::lapack,          square_limit,              all(256),         0},
     Rule{linear,    Route::lapack,          square_limit,              all(2048),        8},
@@ -79,7 +83,8 @@ constexpr std::array cpu_rules{
     Rule{triangles, Route::lapack,          all(2048),                 all(256),         0},
     Rule{triangles, Route::lapack,          all(2048),                 any,              8},
     Rule{triangles, Route::lapack_threaded, all(1 << 20),              any,              0},
-    Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(12),          0},
+    Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(4),           0},
+    Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(12),          2},
     Rule{matmul,    Route::blas,            side_limit,                all(256),         0},
     Rule{matmul,    Route::blas,            side_limit,                all(2048),        8},
     Rule{matmul,    Route::blas_threaded,   side_limit,                any,              0},
@@ -152,20 +157,20 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  constexpr std::array<std::string_view, 14> names{
+  static constexpr std::array<std::string_view, 14> names{
       "cpu-lane-fixed", "cpu-lane",  "cpu-copy",   "lapack",     "lapack-threaded",  "blas",     "blas-threaded",
       "cuda-lane",      "cuda-team", "cuda-block", "cuda-tiles", "cusolver-batched", "cusolver", "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 
 std::string_view name_of(Operation operation) {
-  constexpr std::array<std::string_view, 20> names{"eigh",      "eigvalsh",         "solve",
-                                                   "lu_factor", "lu_solve",         "inv",
-                                                   "det",       "slogdet",          "cholesky",
-                                                   "cho_solve", "solve_triangular", "matmul",
-                                                   "copy",      "generalized_eigh", "generalized_eigvalsh",
-                                                   "eig",       "eigvals",          "spectral_abscissa",
-                                                   "lauum",     "cho_inverse"};
+  static constexpr std::array<std::string_view, 20> names{"eigh",      "eigvalsh",         "solve",
+                                                          "lu_factor", "lu_solve",         "inv",
+                                                          "det",       "slogdet",          "cholesky",
+                                                          "cho_solve", "solve_triangular", "matmul",
+                                                          "copy",      "generalized_eigh", "generalized_eigvalsh",
+                                                          "eig",       "eigvals",          "spectral_abscissa",
+                                                          "lauum",     "cho_inverse"};
   return names.at(static_cast<std::size_t>(operation));
 }
 
@@ -198,6 +203,9 @@ Route choose_route(const Context& context, const Problem& problem, std::string_v
         is_possible(rule, context, problem)) {
       return rule.route;
     }
+  }
+  if (const std::vector<Route> others = possible_routes(context, problem); forced.empty() && !others.empty()) {
+    return others.front();
   }
   refuse(context, problem, forced);
 }

@@ -31,6 +31,19 @@ struct Piece {
     }
     return array;
   }
+
+  /// The address of its lowest byte, and that past its highest.
+  [[nodiscard]] std::pair<std::intptr_t, std::intptr_t> bounds() const {
+    Index low = operand->origin;
+    Index high = low + 1;
+    const auto add = [&](Operand::Axis axis) { (axis.stride < 0 ? low : high) += (axis.extent - 1) * axis.stride; };
+    std::for_each_n(operand->axes, operand->rank, add);
+    if (operand->kind == Kind::strided) {
+      add({operand->rows, operand->row_stride});
+      add({operand->cols, operand->col_stride});
+    }
+    return {pointer + low * size_of(operand->type), pointer + high * size_of(operand->type)};
+  }
 };
 
 std::ostream& operator<<(std::ostream& out, const Piece& piece) {
@@ -79,6 +92,9 @@ void require_reachable(const Context& context, const Name& name, const void* dat
 }
 
 void require_sound_strides(const Operand& x) {
+  if (x.batch == 1 && x.kind == Kind::strided && x.rows * x.cols < (1 << 20) && x.is_packed(true)) {
+    return;  // One small matrix takes less time to solve than to check in general.
+  }
   Array array = Piece{&x, 0}.array();
   if (x.kind == Kind::pointers) {
     array = {0, x.type, 2, {{{x.rows, x.row_stride}, {x.cols, x.col_stride}}}};
@@ -106,7 +122,12 @@ void require_addressable(const Context& context, const Piece& piece) {
 }
 
 void require_apart(const Piece& first, const Piece& second) {
-  require(!(first.operand->written || second.operand->written) || !overlaps(first.array(), second.array()), first,
+  if (!first.operand->written && !second.operand->written) {
+    return;
+  }
+  const auto [first_low, first_high] = first.bounds();
+  const auto [second_low, second_high] = second.bounds();
+  require(first_high <= second_low || second_high <= first_low || !overlaps(first.array(), second.array()), first,
           " overlaps ", second, ", expected separate memory");
 }
 
@@ -224,6 +245,7 @@ void require_usable_memory(const Context& context, const PresentOperands& operan
   }
 
   std::vector<Piece> wholes;
+  wholes.reserve(operands.end() - operands.begin() + 1);
   std::vector<Piece> entries;
   for (const Operand* operand : operands) {
     const Operand& x = *operand;
@@ -246,7 +268,9 @@ void require_usable_memory(const Context& context, const PresentOperands& operan
                       .cols = 1,
                       .row_stride = 1,
                       .written = true};
-  wholes.push_back({&words, reinterpret_cast<std::intptr_t>(workspace.data())});
+  if (!workspace.empty()) {
+    wholes.push_back({&words, reinterpret_cast<std::intptr_t>(workspace.data())});
+  }
 
   for (std::size_t i = 0; i < wholes.size(); ++i) {
     for (const auto others : {std::span(wholes).first(i), std::span(entries)}) {

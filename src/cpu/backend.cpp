@@ -92,6 +92,14 @@ class CpuBackend final : public Backend {
     info.lapack = lapack::describe();
   }
 
+  /// Beside an ILP64 BLAS, the Lanes take all that they can. Larger problems are refused with the reason.
+  [[nodiscard]] bool fits(const Context& /*context*/, const Problem& problem, Route route) const override {
+    const bool own = route == Route::cpu_lane_fixed || route == Route::cpu_lane || route == Route::cpu_copy;
+    const Index size =
+        is_product(problem.operation) ? std::max({problem.n, problem.columns, problem.inner}) : problem.n;
+    return own || size > cpu_lane_limit || lapack::has_32_bit_integers();
+  }
+
   [[nodiscard]] std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
                                                             const FrameShape& shape) const override {
     return make_cpu_frame_kernels(

@@ -56,11 +56,15 @@ bool is_narrow(Gemm* gemm) {
 
 }  // namespace
 
-void require_32_bit_integers() {
+bool has_32_bit_integers() {
   // A static BLAS brings only the routines that the program calls. ?gemm is asked last, as it prints its complaint.
   static const bool narrow =
       lapack_is_narrow() && scal_is_narrow() && is_narrow<double>(dgemm_) && is_narrow<float>(sgemm_);
-  if (!narrow) {
+  return narrow;
+}
+
+void require_32_bit_integers() {
+  if (!has_32_bit_integers()) {
     fail(ErrorCode::unavailable, "matrices of this size go to BLAS and LAPACK with 32-bit integers, but the program ",
          "has put routines with 64-bit integers in their place; link an ILP64 library with suffixed names instead");
   }

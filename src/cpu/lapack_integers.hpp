@@ -4,7 +4,10 @@
 
 namespace shoal::detail::lapack {
 
-/// Throws if calls to BLAS or LAPACK would reach routines with 64-bit integers.
+/// False if calls to BLAS or LAPACK would reach routines with 64-bit integers.
+bool has_32_bit_integers();
+
+/// Throws unless it has.
 void require_32_bit_integers();
 
 }  // namespace shoal::detail::lapack

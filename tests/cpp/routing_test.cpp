@@ -55,7 +55,8 @@ TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatchUnlessLatencyCount
           const ElementType type = scalar_types.at((n + static_cast<int>(kind.operation)) % 4);
           const Job job = kind.make({type, 9, n});
           EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 3), "") << "n = " << n;
-          const std::string_view alone = Plan(context(), resized(kind, type, 1, n)).route();
+          const Index few = context().kind() == Context::Kind::cpu && n > 4 ? 2 : 1;  // One may go to LAPACK.
+          const std::string_view alone = Plan(context(), resized(kind, type, few, n)).route();
           const std::string_view among_many = Plan(context(), resized(kind, type, 1 << 20, n)).route();
           EXPECT_EQ(among_many, alone == "cuda-block" ? "cuda-team" : alone);
         }

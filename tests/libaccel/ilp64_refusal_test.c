@@ -21,7 +21,7 @@ int main(void) {
   const int refused = square(context, large) == SHOAL_ERROR_UNAVAILABLE && c[0] == 0 &&
                       strstr(shoal_last_error(), "64-bit integers") != NULL;
   puts(shoal_last_error());
-  const int own_kernels_work = square(context, 4) == SHOAL_SUCCESS && c[0] == 9;
+  const int own_kernels_work = square(context, 64) == SHOAL_SUCCESS && c[0] == 9; /* It would else go to BLAS. */
   shoal_context_destroy(context);
   return !(refused && own_kernels_work);
 }

@@ -15,6 +15,7 @@
 #include "frames.hpp"
 #include "jones.hpp"
 #include "shoal/shoal.hpp"
+#include "shortcuts.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -216,6 +217,7 @@ void define(nb::module_& module) {
   define_operations(module);
   define_frames(module);
   define_jones(module);
+  define_shortcuts(module);
 }
 
 }  // namespace

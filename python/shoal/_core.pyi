@@ -1,6 +1,6 @@
 import enum
-from collections.abc import Sequence
-from typing import overload
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -202,6 +202,19 @@ def jones_multiply(
     squeeze: bool,
     /,
 ) -> None: ...
+def jones_shortcut(
+    terms: Sequence[object],
+    schemas: Sequence[str],
+    adjoint: Sequence[bool],
+    inverse: Sequence[bool],
+    output_schema: str,
+    squeeze: bool,
+    out: object,
+    /,
+) -> object: ...
+
+shortcuts: dict[str, Callable[[tuple[Any, ...], dict[str, Any]], Any]]
+
 def predict_shape(rows: int, terms: Sequence[TensorView | None], /) -> list[int]: ...
 def predict_vis(
     context: Context,

@@ -1,10 +1,15 @@
-"""Sends calls with Dask arrays to `shoal._dask`. Dask is touched only once the caller has imported it."""
+"""The entry of the public functions: small NumPy arrays take a shortcut, and Dask arrays go to `shoal._dask`.
+
+Dask is touched only once the caller has imported it.
+"""
 
 import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
+
+from shoal import _core
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -21,17 +26,28 @@ def holds(kind: type, values: Iterable[object], depth: int = 2) -> bool:
     return False
 
 
-def accepts_dask(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """`shoal._dask` knows the function by its name."""
+def accepts_dask(function: Callable[_Parameters, _Result], pair: type | None = None) -> Callable[_Parameters, _Result]:
+    """The extension's shortcuts and `shoal._dask` know the function by its name. `pair` is the class of two results."""
     modules = sys.modules
+    shortcut = _core.shortcuts.get(function.__name__)
+    new_tuple: Any = tuple.__new__
 
     @functools.wraps(function)
     def dispatch(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        result: _Result
+        if shortcut is not None and (found := shortcut(args, kwargs)) is not None:
+            result = found if pair is None else new_tuple(pair, found)
+            return result
         if "dask.array" in modules:
             kind = getattr(modules["dask.array"], "Array", None)  # Another thread may be importing it still.
             if kind is not None and (holds(kind, args) or (kwargs and holds(kind, kwargs.values()))):
-                lazy: _Result = importlib.import_module("shoal._dask").call(dispatch, args, kwargs)
-                return lazy
+                result = importlib.import_module("shoal._dask").call(dispatch, args, kwargs)
+                return result
         return function(*args, **kwargs)
 
     return dispatch
+
+
+def dispatched_as(pair: type) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
+    """The same, for a function whose shortcut gives the two parts of a named tuple."""
+    return lambda function: accepts_dask(function, pair)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core
 from shoal._arguments import square
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import accepts_dask, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -24,7 +24,7 @@ class SplitEigenvalues(NamedTuple):
     imag: Array
 
 
-@accepts_dask
+@dispatched_as(EigResult)
 def eig(
     a: Array,
     *,

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, overload
 from shoal import _core
 from shoal._arguments import Argument, square
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import accepts_dask, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -75,7 +75,7 @@ def eigh(
     return_status: Literal[True],
     route: str | None = ...,
 ) -> tuple[EighResult, Array]: ...
-@accepts_dask
+@dispatched_as(EighResult)
 def eigh(
     a: Array,
     UPLO: str = "L",

@@ -97,11 +97,15 @@ def jones_multiply(
         out: An array to write into, which may be one of the first 32 terms.
     """
     names = checked_schemas(terms, schemas)
+    flags = chosen_terms("adjoint", adjoint, len(terms)), chosen_terms("inverse", inverse, len(terms))
+    if device is None:
+        product = _core.jones_shortcut(list(terms), names, *flags, output_schema, bool(squeeze), out)
+        if product is not None:
+            return product
     axes = _axes(terms, names, output_schema, squeeze)
     coordinates = _coordinates(terms) if any(map(_is_labelled, terms)) else None
     arrays = terms if coordinates is None else [term.data if _is_labelled(term) else term for term in terms]
     call = TensorCall(device, {f"term {number}": array for number, array in enumerate(arrays)})
-    flags = chosen_terms("adjoint", adjoint, len(terms)), chosen_terms("inverse", inverse, len(terms))
     described = list(zip(call.terms.values(), names, *flags, strict=True))
     product, view = call.tensor("out", tuple(axes.values()), out, call.complex_type)
     _core.jones_multiply(call.context, described, view, output_schema, bool(squeeze))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core, _options
 from shoal._arguments import Argument, right_hand_sides, square, vectors
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import accepts_dask, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -139,7 +139,7 @@ def det(
     return call.finish(call.result(determinant), return_status)
 
 
-@accepts_dask
+@dispatched_as(SlogdetResult)
 def slogdet(
     a: Array,
     *,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from shoal import _core
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array
 from shoal._tensors import TensorCall
 
@@ -72,6 +73,27 @@ def jones_shape(
     return _axes(terms, checked_schemas(terms, schemas), output_schema, squeeze)
 
 
+@accepts_dask
+def multiply_arrays(
+    arrays: Sequence[Array],
+    schemas: Sequence[str],
+    output_schema: str,
+    squeeze: bool,
+    adjoint: Sequence[bool],
+    inverse: Sequence[bool],
+    device: str | None,
+    out: Array | None = None,
+) -> Array:
+    """`jones_multiply` once the labels are off, which may have hidden Dask arrays."""
+    shape = tuple(_axes(arrays, schemas, output_schema, squeeze).values())
+    call = TensorCall(device, {f"term {number}": array for number, array in enumerate(arrays)})
+    described = list(zip(call.terms.values(), schemas, adjoint, inverse, strict=True))
+    product, view = call.tensor("out", shape, out, call.complex_type)
+    _core.jones_multiply(call.context, described, view, output_schema, squeeze)
+    call.wait_if_needed()
+    return product
+
+
 def jones_multiply(
     terms: Sequence[Array],
     schemas: Sequence[str | None] | None = None,
@@ -102,12 +124,11 @@ def jones_multiply(
         product = _core.jones_shortcut(list(terms), names, *flags, output_schema, bool(squeeze), out)
         if product is not None:
             return product
-    axes = _axes(terms, names, output_schema, squeeze)
-    coordinates = _coordinates(terms) if any(map(_is_labelled, terms)) else None
-    arrays = terms if coordinates is None else [term.data if _is_labelled(term) else term for term in terms]
-    call = TensorCall(device, {f"term {number}": array for number, array in enumerate(arrays)})
-    described = list(zip(call.terms.values(), names, *flags, strict=True))
-    product, view = call.tensor("out", tuple(axes.values()), out, call.complex_type)
-    _core.jones_multiply(call.context, described, view, output_schema, bool(squeeze))
-    call.wait_if_needed()
-    return product if coordinates is None else sys.modules["xarray"].DataArray(product, coordinates, tuple(axes))
+    options = (names, output_schema, bool(squeeze), *flags, device, out)
+    if not any(map(_is_labelled, terms)):
+        return multiply_arrays(list(terms), *options)
+    axes, coordinates = _axes(terms, names, output_schema, squeeze), _coordinates(terms)
+    product = multiply_arrays([term.data if _is_labelled(term) else term for term in terms], *options)
+    labelled = sys.modules["xarray"].DataArray(product, coordinates, tuple(axes))
+    labelled.name = None  # It would take that of a Dask array's tasks.
+    return labelled

@@ -16,6 +16,11 @@ def offload_context(gpu: int) -> _core.Context:
     return _core.Context.cuda_offload(gpu, *_settings.get())
 
 
+def current_budget() -> int | None:
+    """That of the innermost `offload` block that has one."""
+    return _settings.get()[0] or None
+
+
 def _checked_budget(memory_budget: int) -> int:
     try:
         budget = operator.index(memory_budget)

@@ -1,16 +1,20 @@
 """Visibilities from a model of the sky."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from shoal import _core
+from shoal._dispatch import accepts_dask
 from shoal._frameworks import Array, framework_of
 from shoal._tensors import TensorCall
 
-_TERMS = ("dde1_jones", "source_coh", "dde2_jones", "die1_jones", "base_vis", "die2_jones")
+TERMS = ("dde1_jones", "source_coh", "dde2_jones", "die1_jones", "base_vis", "die2_jones")
 
 
-def _indices(name: str, given: Array) -> NDArray[np.int64]:
+def checked_indices(name: str, given: Array) -> NDArray[np.int64]:
+    """One for each row, on the host."""
     indices = framework_of(given).to_numpy(given)
     if indices.dtype.kind not in "iu" and indices.size > 0:
         raise TypeError(f"{name} has type {indices.dtype}, expected integers")
@@ -19,6 +23,20 @@ def _indices(name: str, given: Array) -> NDArray[np.int64]:
     return np.require(indices, np.int64, ["C", "A"])
 
 
+def given_terms(terms: Sequence[Array | None]) -> dict[str, Array]:
+    """Those that are not None, from all in the order of `TERMS`."""
+    given = {name: term for name, term in zip(TERMS, terms, strict=True) if term is not None}
+    if not given:
+        raise ValueError(f"no term is given, expected at least one of {', '.join(TERMS)}")
+    return given
+
+
+def extra_types(call: TensorCall) -> dict[str, str]:
+    """Of the arrays that follow the terms, in the extension's order."""
+    return {"flags": "bool", "observed": call.complex_type, "weights": call.real_type}
+
+
+@accepts_dask
 def predict_vis(
     time_index: Array,
     antenna1: Array,
@@ -57,17 +75,15 @@ def predict_vis(
         device: "cuda" streams host data through a GPU.
         out: An array for V, which may be `base_vis`.
     """
-    given = dict(zip(_TERMS, (dde1_jones, source_coh, dde2_jones, die1_jones, base_vis, die2_jones), strict=True))
-    terms = {name: term for name, term in given.items() if term is not None}
-    if not terms:
-        raise ValueError(f"no term is given, expected at least one of {', '.join(_TERMS)}")
-    indices = _indices("time_index", time_index), _indices("antenna1", antenna1), _indices("antenna2", antenna2)
+    terms = given_terms((dde1_jones, source_coh, dde2_jones, die1_jones, base_vis, die2_jones))
+    times = checked_indices("time_index", time_index)
+    antennas = checked_indices("antenna1", antenna1), checked_indices("antenna2", antenna2)
     call = TensorCall(device, terms)
-    extras = (("flags", flags, "bool"), ("observed", observed, call.complex_type), ("weights", weights, call.real_type))
-    views = [call.terms.get(name) for name in _TERMS]
-    views += [None if array is None else call.extra(name, array, type_name) for name, array, type_name in extras]
-    vis, vis_view = call.tensor("out", tuple(_core.predict_shape(len(indices[0]), views)), out, call.complex_type)
+    extras = zip(extra_types(call).items(), (flags, observed, weights), strict=True)
+    views = [call.terms.get(name) for name in TERMS]
+    views += [None if array is None else call.extra(name, array, type_name) for (name, type_name), array in extras]
+    vis, vis_view = call.tensor("out", tuple(_core.predict_shape(len(times), views)), out, call.complex_type)
     total, total_view = (None, None) if observed is None else call.tensor("chi_squared", (), None, "float64")
-    _core.predict_vis(call.context, *indices, views, vis_view, total_view)
+    _core.predict_vis(call.context, times, *antennas, views, vis_view, total_view)
     call.wait_if_needed()
     return vis if observed is None else (vis, total[()] if isinstance(total, np.ndarray) else total)

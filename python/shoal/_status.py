@@ -1,6 +1,7 @@
 """What became of each matrix, and the error for those that failed."""
 
 import enum
+import operator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,7 @@ class LinAlgError(np.linalg.LinAlgError):
     """Some matrices could not be solved, or the input is not a stack of square matrices.
 
     In the first case `count` of them failed, and the first, at `index` in the batch, failed with `status`.
+    With Dask arrays those are the failures of one chunk, and `index` counts from the start of the whole batch.
     """
 
     count: int = 0
@@ -39,7 +41,10 @@ class LinAlgError(np.linalg.LinAlgError):
 
 def format_index(flat: int, batch_shape: tuple[int, ...]) -> str:
     """A matrix's place in the batch, as one would index it."""
-    index = _unravel(flat, batch_shape)
+    return _format(_unravel(flat, batch_shape))
+
+
+def _format(index: tuple[int, ...]) -> str:
     return str(index[0] if len(index) == 1 else index)
 
 
@@ -47,17 +52,22 @@ def _unravel(flat: int, batch_shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(int(i) for i in np.unravel_index(flat, batch_shape))
 
 
-def failure(status: NDArray[np.int32], singular: str, plural: str) -> LinAlgError:
-    """The error for a batch in which some status is not OK."""
+def failure(
+    status: NDArray[np.int32], singular: str, plural: str, corner: tuple[int, ...] | None = None
+) -> LinAlgError:
+    """The error for a batch in which some status is not OK, or for a chunk that starts at `corner` of a batch."""
     first = int(np.argmax(status != Status.OK))
     count = int(np.count_nonzero(status))
     cause = Status(int(status.flat[first]))
+    index, members, within = _unravel(first, status.shape), plural, ""
+    if corner is not None:
+        index, members, within = tuple(map(operator.add, corner, index)), f"{plural} in a chunk", " of the whole batch"
     if status.ndim == 0:
         error = LinAlgError(f"the {singular} failed: {CAUSES[cause]}")
     else:
         error = LinAlgError(
-            f"{count} of {status.size} {plural} failed, the first at index {format_index(first, status.shape)}: "
+            f"{count} of {status.size} {members} failed, the first at index {_format(index)}{within}: "
             f"{CAUSES[cause]}; return_status=True gives the others' results"
         )
-    error.count, error.index, error.status = count, _unravel(first, status.shape), cause
+    error.count, error.index, error.status = count, index, cause
     return error

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from shoal import _core
 from shoal._arguments import Argument
+from shoal._dispatch import accepts_dask
 from shoal._eigh import EighResult, eigh
 from shoal._frames import FrameCall, checked_band, moment_type, pixel_type
 from shoal._frameworks import Array
@@ -33,8 +34,12 @@ class GramAccumulator:
         self._sums = _core.GramAccumulator(_core.ElementType[self._type_name], self._depth, self._center)
         self._lock = threading.Lock()
 
+    @accepts_dask
     def add(self, tiles: Array, *, device: str | None = None) -> None:
-        """Takes `[..., F, h, w]`: some pixels of every frame, in one tile or several. It waits for the GPU."""
+        """Takes `[..., F, h, w]`: some pixels of every frame, in one tile or several. It waits for the GPU.
+
+        A Dask array is computed at once, chunk by chunk.
+        """
         call = FrameCall(tiles, device)
         with self._lock:
             self._sums.add(call.context, call.view(call.frames))
@@ -74,6 +79,10 @@ class GramAccumulator:
         with self._lock:
             self._sums.merge(pixels, *_views(matrix, means))
 
+    def __sizeof__(self) -> int:
+        # Dask decides by this what to move between workers, and what to spill.
+        return super().__sizeof__() + self._depth * (self._depth + 1) * np.dtype(self._type_name).itemsize
+
     def __getstate__(self) -> tuple[bool, Sums]:
         return self._center, self._copy_sums()
 
@@ -108,6 +117,7 @@ def _apply(
     return result
 
 
+@accepts_dask
 def project_frames(
     frames: Array, vectors: Array, means: Array | None = None, *, device: str | None = None, out: Array | None = None
 ) -> Array:
@@ -115,6 +125,7 @@ def project_frames(
     return _apply(frames, vectors, means, device, out, False)
 
 
+@accepts_dask
 def filter_frames(
     frames: Array, vectors: Array, means: Array | None = None, *, device: str | None = None, out: Array | None = None
 ) -> Array:

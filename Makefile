@@ -16,7 +16,7 @@ export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
 export CMAKE_CUDA_COMPILER_LAUNCHER ?= ccache
 
 library_packages := g++ gfortran cmake ninja-build ccache pkg-config libopenblas-dev libxsimd-dev nlohmann-json3-dev python3-dev python3-venv
-test_packages := libgtest-dev libboost-context-dev libeigen3-dev
+test_packages := libgtest-dev libboost-context-dev libeigen3-dev libopenmpi-dev openmpi-bin
 bin := $(BUILD)/venv/bin
 pip := $(bin)/python -m pip install --disable-pip-version-check
 install = $(pip) --no-build-isolation -Cbuild-dir=$(BUILD)/cmake -Cbuild.verbose=false -Clogging.level=WARNING -v . \

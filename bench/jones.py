@@ -91,9 +91,9 @@ def cpu_predict() -> None:
 
 
 def on_gpu(name: str, own: Run, peer: Callable[..., Any], arrays: list[Any]) -> None:
-    """Each side makes 10 calls and then waits, as a program that keeps the GPU busy would."""
+    """Each side makes 50 calls and then waits, as a program that keeps the GPU busy would."""
     cupy, jax = importlib.import_module("cupy"), importlib.import_module("jax")
-    calls = 10
+    calls = 50
     # Through the host: JAX would release a buffer of CuPy's on a thread of its own, which may outlive the interpreter.
     given, compiled = [jax.device_put(array.get()) for array in arrays], jax.jit(peer)
     source = cupy.zeros(1 << 30, "uint8")

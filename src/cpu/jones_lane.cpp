@@ -91,9 +91,10 @@ void extend_chains(const ChainCall& call, int k, const ChainCursor& start, int i
 }
 
 /// The chains of a run of items stay in the first-level cache, and take one term after another. Reading all terms side
-/// by side is three times slower where they lie a power of two apart.
+/// by side is three times slower where they lie a power of two apart. A run is as long as the prefetches reach, so all
+/// terms are on their way from memory at once.
 void multiply(const ChainCall& call, Index begin, Index end) {
-  constexpr int run = (8 << 10) / sizeof(algo::Jones<R, 4>);
+  constexpr int run = 2048 / sizeof(algo::Jones<R, 4>);
   algo::Jones<L, 4> chains[run / L::width];
   for (; begin < end; begin += run) {
     const auto items = static_cast<int>(end - begin < run ? end - begin : run);

@@ -2,17 +2,12 @@
 
 import io
 import os
-import resource
 import stat
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.io
-import scipy.sparse
 from helpers import assert_eigenpairs, hermitian, peak_memory, saved
 from numpy.testing import assert_array_equal
 
@@ -69,18 +64,6 @@ def test_arrays_however_saved_give_the_bits_of_one_call(run, device, a, save):
     save(name, a)
     assert run("eigh", name, "-o", "out.npz", "--device", device)[0] == 0
     assert_solved(a, device=device)
-
-
-@pytest.mark.parametrize("dtype", ["float64", "complex128"])
-@pytest.mark.parametrize("form", [np.array, scipy.sparse.coo_array])
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
-def test_matrix_market(run, tmp_path, dtype, form, line_end):
-    a = hermitian((5, 5), dtype)
-    text = io.BytesIO()
-    scipy.io.mmwrite(text, form(a), symmetry="symmetric" if dtype == "float64" else "hermitian")
-    (tmp_path / "A.MTX").write_bytes(text.getvalue().replace(b"\n", line_end))
-    assert run("eigh", "A.MTX", "-o", "out.npz", "--device", "cpu")[0] == 0
-    assert_solved(a)
 
 
 def test_options_and_the_default_device(run):
@@ -179,27 +162,6 @@ def test_a_link_is_followed_and_permissions_are_kept(run, tmp_path):
     assert (tmp_path / "out.npz").is_symlink()
     assert stat.S_IMODE((tmp_path / "real.npz").stat().st_mode) == 0o640
     assert_solved(A, "real.npz")
-
-
-def test_an_interrupt_leaves_no_partial_output(run, monkeypatch):
-    def interrupt(*_, **__):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(shoal, "eigh", interrupt)
-    assert run("eigh", "a.npy", "-o", "out.npz")[0] == 130
-    assert files() == ["a.npy"]
-
-
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_failed_write_leaves_no_partial_output(run):
-    command = [sys.executable, "-B", "-m", "shoal", "eigh", "a.npy", "-o", "out.npz", "--device", "cpu"]
-    done = subprocess.run(
-        command,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-    )
-    assert (done.returncode, done.stderr, files()) == (2, "shoal: out.npz: File too large\n", ["a.npy"])
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

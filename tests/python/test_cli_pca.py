@@ -1,5 +1,6 @@
 """`shoal pca`."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import tifffile
 from helpers import frames, peak_memory, saved
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 import shoal
 from shoal import _cli
@@ -34,6 +36,23 @@ def pages(*images):
                 writer.write(image, metadata=None)
 
     return saved(write)
+
+
+def with_thumbnail(file):
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(np.zeros((3, 5, 3), "uint8"), subfiletype=1, metadata=None)
+        writer.write(FRAMES, metadata=None)
+
+
+def frame_by_frame(file):
+    with tifffile.TiffWriter(file) as writer:
+        for frame in FRAMES:
+            writer.write(frame)
+
+
+def by_pillow(file):
+    first, *others = map(Image.fromarray, FRAMES)
+    first.save(file, "TIFF", save_all=True, append_images=others)
 
 
 def windows(pixels):
@@ -67,6 +86,14 @@ FILES = {
     "imagej.tif": tiff(imagej=True, metadata={"axes": "TYX"}),
     "imagej with one header.tif": tiff(imagej=True, metadata={"axes": "TYX"}, truncate=True, byteorder=">"),
     "one header.tif": tiff(truncate=True),
+    "one header and one channel.TIF": tiff(FRAMES[..., None], truncate=True),
+    "imagej without axes.tif": tiff(imagej=True),
+    "times.ome.tif": tiff(ome=True, metadata={"axes": "TYX"}),
+    "without axes.ome.tif": tiff(ome=True),
+    "windows.tif": tiff(windows(FRAMES)),
+    "thumbnail.tif": saved(with_thumbnail),
+    "frame by frame.tif": saved(frame_by_frame),
+    "pillow.tif": saved(by_pillow),
 }
 
 
@@ -98,6 +125,21 @@ def test_filter_with_settings(run, device, dtype):
     assert run("pca", str(name), *options, "-o", "out.npy")[0] == 0
     expected = shoal.pca_filter(windows(pixels), 0, 7, center=True)
     assert_allclose(np.load("out.npy"), expected, atol=1e-5 * np.abs(pixels).max(), strict=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_settings_as_editors_and_powershell_save_them(run, encoding):
+    Path("réglages 1.JSON").write_bytes('{\r\n\t"begin":  1,\r\n\t"end":  6\r\n}\r\n'.encode(encoding))
+    assert run("pca", "in.holo", "--depth", "8", "--settings", "réglages 1.JSON", "-o", "out.npy")[0] == 0
+    assert np.load("out.npy").shape == (5, 5, 6, 10)
+
+
+@pytest.mark.parametrize("name", ["網膜.holo", os.fsdecode(b"r\xe9tine.holo")], ids=["no glyphs", "no text"])
+@pytest.mark.filterwarnings("error")
+def test_the_plot_takes_any_file_name_for_its_title(run, name):
+    Path("in.holo").rename(name)
+    assert run("pca", name, "--plot", "P.PNG")[::2] == (0, "")
+    assert Path("P.PNG").read_bytes().startswith(b"\x89PNG")
 
 
 def test_without_an_output_only_the_summary_is_printed(run, device):
@@ -154,6 +196,9 @@ BAD_FILES = [
     ("x.tif", pages(*FRAMES, FRAMES[0, 1:]), "page 43 is uint16 (5, 10)"),
     ("x.tif", tiff(frames((9, 6, 10, 3), "uint8"), photometric="rgb"), "one number for each pixel"),
     ("x.tif", tiff(FRAMES[:42].reshape(21, 2, 6, 10), imagej=True, metadata={"axes": "TCYX"}), "2 channels"),
+    ("x.tif", tiff(FRAMES[:42].reshape(21, 2, 6, 10), ome=True, metadata={"axes": "TCYX"}), "2 channels"),
+    ("x.tif", tiff(FRAMES[:42].reshape(14, 3, 6, 10), imagej=True, metadata={"axes": "TZYX"}), "3 slices"),
+    ("x.tif", tiff(FRAMES[:36].reshape(3, 12, 6, 10)), "do not divide into windows of 8"),
     ("x.avi", b"", "expected a file name ending in .holo"),
 ]
 
@@ -178,6 +223,8 @@ def test_a_bad_file_is_refused_before_any_work(run, monkeypatch, name, content, 
         (["--settings", "absent.json"], "absent.json: No such file"),
         (["--settings", "in.holo"], "in.holo: "),
         (["--settings", "absent.json", "--begin", "0"], "and so do --begin"),
+        (["--settings", "/dev/zero"], "/dev/zero: expected settings of at most"),
+        (["-o", "out.npy", "--plot", "x" * 300 + ".png"], "File name too long"),
         (["-o", "in.holo"], "would replace the input"),
         (["-o", "p.png", "--plot", "p.png"], "would replace the output"),
         (["-o", "out.npy", "--plot", "p.txt"], "p.txt: expected the name of a picture"),

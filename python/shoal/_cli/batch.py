@@ -19,7 +19,7 @@ from shoal._cli import devices
 from shoal._cli.errors import about
 from shoal._cli.failures import Failures
 from shoal._cli.reading import Stack, open_stack
-from shoal._cli.writing import Layout, npz_writer, refuse_replacing
+from shoal._cli.writing import Layout, npz_writer, publishing, refuse_replacing
 
 _CHUNK_BYTES = 64 << 20
 
@@ -60,13 +60,15 @@ def run(options: argparse.Namespace, work: Work, describe: Callable[[], Sequence
     target, device = options.output, options.device
     refuse_replacing(target, [stack.path for stack, _ in work.inputs])
     n, count = work.inputs[0][0].shape[-1], math.prod(work.batch_shape)
-    route = shoal.route_for(work.function, (count, n, n), work.dtype, device=device)
+    with about(options.input):
+        route = shoal.route_for(work.function, (count, n, n), work.dtype, device=device)
     layouts = {name: (work.batch_shape + shape, dtype) for name, (shape, dtype) in work.results.items()}
     layouts["status"] = (work.batch_shape, np.dtype(np.int32))
     entries = sum(math.prod(stack.shape[-rank:]) for stack, rank in work.inputs)
     step = max(1, _CHUNK_BYTES // (work.dtype.itemsize * max(entries, 1)))
     failures = Failures(work.batch_shape)
     with (
+        publishing(),
         npz_writer(target, layouts) if target else contextlib.nullcontext() as append,
         tqdm(total=count, unit=" matrices", unit_scale=True, leave=False, disable=None) as progress,
     ):

@@ -3,7 +3,10 @@
 import argparse
 import contextlib
 import itertools
+import json
+import logging
 import math
+import os
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,10 +23,11 @@ from shoal._cli import devices
 from shoal._cli.errors import CommandError, about
 from shoal._cli.failures import Failures
 from shoal._cli.recordings import Recording, open_recording
-from shoal._cli.writing import refuse_replacing, whole_file, write_header, write_rows
+from shoal._cli.writing import publishing, refuse_replacing, whole_file, write_header, write_rows
 from shoal._frames import checked_band, pixel_type, projection_type
 
 _CHUNK_BYTES = 32 << 20
+_SETTINGS_BYTES = 1 << 20
 _USUAL_DEPTH = 32
 
 
@@ -63,8 +67,10 @@ def _band(options: argparse.Namespace, depth: int) -> tuple[int, int]:
         return checked_band(options.begin or 0, depth if options.end is None else options.end, depth)
     if options.begin is not None or options.end is not None:
         raise CommandError(f"{options.settings}: --settings gives the band, and so do --begin or --end")
-    with about(options.settings):
-        return checked_band(*_core.band_from_json(options.settings.read_text(encoding="utf-8-sig")), depth)
+    with about(options.settings), options.settings.open("rb") as file:
+        if len(content := file.read(_SETTINGS_BYTES + 1)) > _SETTINGS_BYTES:
+            raise ValueError(f"expected settings of at most {_SETTINGS_BYTES} bytes")
+        return checked_band(*_core.band_from_json(content.decode(json.detect_encoding(content), "replace")), depth)
 
 
 def _chunks(
@@ -122,6 +128,7 @@ def _writing(
 @contextlib.contextmanager
 def _plotting(options: argparse.Namespace, band: tuple[int, int]) -> Iterator[Callable[[int, NDArray[Any]], None]]:
     """Gives a function that takes the window to draw. Without one, the picture has an empty spectrum."""
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # It works without its caches, but says so at length.
     from shoal._cli import plot  # Slow to import.
 
     file_format = plot.format_of(options.plot)
@@ -129,13 +136,15 @@ def _plotting(options: argparse.Namespace, band: tuple[int, int]) -> Iterator[Ca
 
     def take(number: int, window: NDArray[Any]) -> None:
         nonlocal title, spectrum, images
-        result = shoal.pca(window, 0, len(window), center=options.center, device=options.device)
+        with about(options.input):
+            result = shoal.pca(window, 0, len(window), center=options.center, device=options.device)
         title, spectrum = f"window {number}", result.eigenvalues
         images = result.projection[band[0] : band[1]][-plot.IMAGES :].copy()
 
     with whole_file(options.plot) as file:
         yield take
-        plot.draw(file, file_format, f"{options.input.name}: {title}", spectrum, band, images)
+        name = os.fsencode(options.input.name).decode(errors="replace")  # A file's name need not be text.
+        plot.draw(file, file_format, f"{name}: {title}", spectrum, band, images)
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -163,9 +172,10 @@ def _run(options: argparse.Namespace) -> int:
             plan = shoal.PcaPlan(inputs[0], *band, center=options.center, device=options.device)
 
         def find_components(chunk: NDArray[Any]) -> Any:
-            return plan.components(chunk, return_status=True)[1]
+            with about(options.input):
+                return plan.components(chunk, return_status=True)[1]
 
-        # The picture is finished last, so that there is none if the output fails.
+        resources.enter_context(publishing())
         draw = resources.enter_context(_plotting(options, band)) if options.plot else None
         analyse = (
             resources.enter_context(_writing(options, plan, windows, outputs)) if options.output else find_components

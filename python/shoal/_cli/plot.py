@@ -1,5 +1,6 @@
 """A picture of one window's principal components."""
 
+import warnings
 from pathlib import Path
 from typing import IO, Any
 
@@ -39,4 +40,6 @@ def draw(
         row, column = divmod(place, IMAGES // 2)
         axes = figure.add_subplot(grid[row, 1 + column], xticks=[], yticks=[], title=f"component {band[1] - 1 - place}")
         axes.imshow(shown, cmap="gray", vmin=low, vmax=high)
-    figure.savefig(file, format=file_format)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The title has the file's name, in any script.
+        figure.savefig(file, format=file_format)

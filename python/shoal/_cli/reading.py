@@ -1,13 +1,14 @@
 """Stacks of matrices in files, read a chunk at a time."""
 
 import contextlib
+import functools
 import math
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +16,23 @@ from numpy.typing import NDArray
 from shoal._call import computing_type
 from shoal._cli.errors import CommandError, about
 
-_MATRIX_MARKET_SUFFIXES = (".mtx", ".mm", ".mtx.gz")
+_MATRIX_MARKET_SUFFIXES = tuple(plain + packing for plain in (".mtx", ".mm") for packing in ("", ".gz", ".bz2"))
 
 
 class Stack:
-    """An array behind `load`, which maps the file anew each time so that pages once read do not pile up."""
+    """An array behind `load`, which maps the file anew each time so that pages once read do not pile up.
 
-    def __init__(self, path: Path, load: Callable[[], NDArray[Any]]) -> None:
+    Only the header has been read at first, so that a shape which cannot be solved is refused at once.
+    """
+
+    def __init__(
+        self, path: Path, shape: tuple[int, ...], dtype: np.dtype[Any], load: Callable[[], NDArray[Any]]
+    ) -> None:
         self.path = path
+        self.shape = shape
         self._load = load
-        with about(path, "not a whole .npy array of numbers: "):
-            array = load()
         with about(path):
-            self.shape = array.shape
-            self.dtype = np.dtype(computing_type("the array", array.dtype.name))
+            self.dtype = np.dtype(computing_type("the array", dtype.name))
 
     def read(self, members: range, batch_shape: tuple[int, ...], item_rank: int) -> NDArray[Any]:
         """Some members of the array broadcast to `batch_shape`, counted with the last axis fastest."""
@@ -49,19 +53,12 @@ def open_stack(path: Path, array_name: str | None, usual: str = "a") -> Iterator
     if array_name is not None and not file_name.endswith(".npz"):
         raise CommandError(f"{path}: {_option_for(usual)} is given, but only a .npz file has named arrays")
     if file_name.endswith(".npy"):
-        yield _mapped(path, path)
+        yield _open_npy(path)
     elif file_name.endswith(".npz"):
-        # A member may be compressed or in Fortran order, so it is unpacked to where it can be mapped.
-        with tempfile.TemporaryDirectory(prefix="shoal-") as folder:
-            unpacked = Path(folder, "array.npy")
-            with about(path, "not a readable .npz file: "), zipfile.ZipFile(path) as archive:
-                member = _choose_member(path, archive, array_name, usual)
-                with archive.open(member) as source, unpacked.open("wb") as target:
-                    shutil.copyfileobj(source, target)
-            yield _mapped(path, unpacked)
+        with contextlib.ExitStack() as resources:
+            yield _open_npz(path, array_name, usual, resources)
     elif file_name.endswith(_MATRIX_MARKET_SUFFIXES):
-        matrix = _read_matrix_market(path)
-        yield Stack(path, lambda: matrix)
+        yield _open_matrix_market(path)
     else:
         raise CommandError(f"{path}: expected a file name ending in .npy, .npz, {', '.join(_MATRIX_MARKET_SUFFIXES)}")
 
@@ -70,8 +67,50 @@ def _option_for(usual: str) -> str:
     return "--array" if usual == "a" else f"--{usual}-array"
 
 
-def _mapped(path: Path, npy: Path) -> Stack:
-    return Stack(path, lambda: np.lib.format.open_memmap(npy, mode="r"))
+def _open_npy(path: Path) -> Stack:
+    load = functools.partial(np.lib.format.open_memmap, path, mode="r")
+    with about(path, "not a whole .npy array of numbers: "):
+        array = load()
+    return Stack(path, array.shape, array.dtype, load)
+
+
+def _open_npz(path: Path, array_name: str | None, usual: str, resources: contextlib.ExitStack) -> Stack:
+    """A member may be compressed or in Fortran order, so it is unpacked to where it can be mapped."""
+    damaged = functools.partial(about, path, "not a readable .npz file: ")
+    with damaged():
+        archive = resources.enter_context(zipfile.ZipFile(path))
+        member = _choose_member(path, archive, array_name, usual)
+        with archive.open(member) as source:
+            is_first_version = np.lib.format.read_magic(source) == (1, 0)
+            read = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+            shape, is_fortran, dtype = read(source)
+            offset = source.tell()
+
+    @functools.cache
+    def unpacked() -> IO[bytes]:
+        with archive.open(member) as source:
+            return resources.enter_context(_temporary_copy(path, source))
+
+    def load() -> NDArray[Any]:
+        with damaged():
+            return np.memmap(unpacked(), dtype, "r", offset, shape, "F" if is_fortran else "C")
+
+    return Stack(path, shape, dtype, load)
+
+
+def _temporary_copy(path: Path, source: IO[bytes]) -> IO[bytes]:
+    """It has no name, so not even a killed process leaves it behind."""
+    try:
+        with contextlib.ExitStack() as on_failure:
+            copy = on_failure.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+            on_failure.pop_all()
+    except OSError as error:
+        raise CommandError(
+            f"{path}: {error.strerror or error} while unpacking it into the temporary folder; TMPDIR names another"
+        ) from error
+    return copy
 
 
 def _choose_member(path: Path, archive: zipfile.ZipFile, wanted: str | None, usual: str) -> str:
@@ -84,10 +123,16 @@ def _choose_member(path: Path, archive: zipfile.ZipFile, wanted: str | None, usu
     return f"{name}.npy"
 
 
-def _read_matrix_market(path: Path) -> NDArray[Any]:
-    from scipy import io, sparse  # Slow to import, and needed only here.
+def _open_matrix_market(path: Path) -> Stack:
+    from shoal._cli import matrix_market  # SciPy is slow to import, and needed only here.
 
-    with about(path, "not a readable Matrix Market file: "):
-        matrix = io.mmread(path, spmatrix=False)
-    with about(path):
-        return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+    damaged = functools.partial(about, path, "not a readable Matrix Market file: ")
+    with damaged():
+        header = matrix_market.read_header(path)
+
+    @functools.cache
+    def load() -> NDArray[Any]:
+        with damaged():
+            return matrix_market.read_matrix(path)
+
+    return Stack(path, header.shape, header.dtype, load)

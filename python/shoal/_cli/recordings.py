@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal._cli.errors import CommandError, about
+from shoal._cli.tiff import described_stack, frame_pages
 
 _PIECE_BYTES = 2 << 20
 _MAPPED_BYTES = 16 << 20
@@ -126,41 +127,20 @@ def _open_tiff(path: Path, resources: contextlib.ExitStack) -> Recording:
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # What matters is found and reported below.
     try:
         tiff = resources.enter_context(tifffile.TiffFile(path))
-        count = _count_whole_pages(tiff)
+        numbers = frame_pages(tiff)
     except struct.error as error:
         raise CommandError(f"{path}: truncated within the header of a page") from error
-    first = tiff.pages.first
-    dtype = np.dtype(first.dtype)
+    first = tiff.pages[numbers[0]].aspage()
+    dtype, frame_shape = np.dtype(first.dtype), (first.shape[0], first.shape[1])
+    stack = described_stack(tiff, frame_shape)
     # ImageJ beyond 4 GB, and tifffile on request, describe only the first page. The others follow it without a gap.
-    if count == 1 and first.is_final:
-        shape = (tiff.shaped_metadata or [{}])[0].get("shape", ())
-        images = (tiff.imagej_metadata or {}).get("images") or math.prod(shape[:-2])
-        return _open_raw(
-            path, resources, first.dataoffsets[0], (images, *first.shape), dtype.newbyteorder(tiff.byteorder)
-        )
+    if len(numbers) == 1 and first.is_final:
+        shape = (*(stack or (1,)), *frame_shape)
+        return _open_raw(path, resources, first.dataoffsets[0], shape, dtype.newbyteorder(tiff.byteorder))
 
     def read(start: int, frames: NDArray[Any]) -> None:
-        for number, frame in enumerate(frames, start):
-            frame[...] = tiff.pages[number].asarray()
+        for place, frame in enumerate(frames, start):
+            frame[...] = tiff.pages[numbers[place]].asarray()
 
-    return Recording((count, *first.shape), dtype, read)
-
-
-def _count_whole_pages(tiff: Any) -> int:
-    """Raises unless all pages are alike and lie within the file."""
-    file, count = tiff.filehandle, len(tiff.pages)
-    if count > 0:
-        file.seek(tiff.pages.next_page_offset)
-    if count == 0 or struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))[0] != 0:
-        raise ValueError(f"truncated: the page after the first {count} is missing")
-    first = tiff.pages.first
-    if len(first.shape) != 2 or first.dtype is None:
-        raise ValueError(f"its pages have shape {first.shape}, expected one number for each pixel")
-    if ((tiff.imagej_metadata or {}).get("channels") or 1) > 1:
-        raise ValueError(f"its pages take turns among {tiff.imagej_metadata['channels']} channels, expected one")
-    for number, page in enumerate(tiff.pages):
-        if (page.shape, page.dtype) != (first.shape, first.dtype):
-            raise ValueError(f"page {number} is {page.dtype} {page.shape}, expected {first.dtype} {first.shape}")
-        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=math.inf) > file.size:
-            raise ValueError(f"truncated: the pixels of page {number} are missing")
-    return count
+    is_whole = stack and math.prod(stack) == len(numbers)  # Each call of a writer may have added a description.
+    return Recording((*(stack if is_whole else (len(numbers),)), *frame_shape), dtype, read)

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import tempfile
+import threading
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,15 +14,48 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal._cli.errors import CommandError, about
+from shoal._cli.errors import about
 
 Layout = tuple[tuple[int, ...], np.dtype[Any]]
+
+# These are the process's, so that a signal handler finds them.
+_partial: dict[Path, Path] = {}
+"""The files being written, and the outputs that they will become."""
+_renaming = threading.Lock()
 
 
 def refuse_replacing(target: Path | None, inputs: Sequence[Path]) -> None:
     """Raises if the target is one of the inputs, under any name."""
-    if target is not None and target.exists() and any(map(target.samefile, inputs)):
-        raise CommandError(f"{target}: the output would replace the input")
+    if target is not None:
+        with about(target):
+            if target.exists() and any(map(target.samefile, inputs)):
+                raise ValueError("the output would replace the input")
+
+
+def _remove_partial() -> None:
+    while _partial:
+        with contextlib.suppress(OSError):
+            _partial.popitem()[0].unlink()
+
+
+def abandon() -> None:
+    """For a process that is about to end: removes what has been begun, and lets no thread begin or publish more."""
+    _renaming.acquire()
+    _remove_partial()
+
+
+@contextlib.contextmanager
+def publishing() -> Iterator[None]:
+    """The files written inside take the places of their targets at the end, once all of them are on the disk."""
+    try:
+        yield
+        with _renaming:
+            for partial, path in _partial.items():
+                with about(path):
+                    partial.replace(path.resolve())
+    finally:
+        with _renaming:
+            _remove_partial()
 
 
 @contextlib.contextmanager
@@ -31,23 +65,22 @@ def _replacing(path: Path) -> Iterator[tuple[IO[bytes], Path | None]]:
         with path.open("wb") as file:
             yield file, None
         return
-    target = path.resolve()
-    partial = target.with_name(f".shoal-{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file, target.parent
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    partial = path.resolve().with_name(f".shoal-{secrets.token_hex(8)}.partial")
+    with _renaming:
+        file = partial.open("xb")
+        _partial[partial] = path
+    with file:
+        if path.exists():
+            with contextlib.suppress(OSError):  # Not every file system has modes to set.
+                shutil.copymode(path, partial)
+        yield file, partial.parent
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` when all has gone well."""
+    """A file that takes the place of `path` at the end of `publishing`."""
     with about(path), _replacing(path) as (file, _):
         yield file
 
@@ -72,7 +105,7 @@ class _Sequential:
 
 @contextlib.contextmanager
 def npz_writer(path: Path, arrays: Mapping[str, Layout]) -> Iterator[Callable[[Sequence[NDArray[Any]]], None]]:
-    """Gives a function that appends the next rows of every array.
+    """Gives a function that appends the next rows of every array. Like `whole_file`, it needs `publishing`.
 
     A zip file takes one member at a time: the first array goes straight in, and the others wait in temporary files.
     """

@@ -47,7 +47,7 @@ def assert_eigenpairs(a, w, v):
     n = a.shape[-1]
     bound = 4 * max(n, 4) * np.finfo(w.dtype).eps
     a, v = a.astype(complex), v.astype(complex)
-    expected = np.linalg.eigvalsh(a)
+    expected = np.linalg.eigh(a)[0]  # NumPy's eigvalsh squares entries, and loses digits where those underflow.
     norm = np.abs(expected).max(-1, keepdims=True, initial=0)
     assert w.shape == expected.shape
     assert v.shape == a.shape

@@ -150,6 +150,7 @@ PyObject* exception_for(ErrorCode code) {
 }
 
 void define(nb::module_& module) {
+  nb::set_leak_warnings(false);  // A program may well hold a plan until Python exits, and Shoal never prints.
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {
     try {
       std::rethrow_exception(exception);

@@ -23,12 +23,6 @@ def listed(heading):
     return {piece.partition("(")[0] for piece in quoted(heading)}
 
 
-def exported(module):
-    """Read from the source, since its framework need not be installed."""
-    source = (ROOT / "python" / "shoal" / module / "__init__.py").read_text("utf-8")
-    return set(ast.literal_eval(re.search(r"^__all__ = (\[.*?\])", source, re.MULTILINE | re.DOTALL)[1]))
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings_that_exist(page):
     for link in links(page):
@@ -38,6 +32,11 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         assert not anchor or anchor in anchors(target), link
 
 
+def test_the_readme_leads_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {ROOT / link.partition("#")[0] for link in links(readme)}
+
+
 def test_the_reference_lists_exactly_the_public_python_names():
     names = set(shoal.__all__)
     for owner in (shoal.PcaPlan, shoal.GramAccumulator):
@@ -45,9 +44,9 @@ def test_the_reference_lists_exactly_the_public_python_names():
     assert listed("Python") == names
 
 
-@pytest.mark.parametrize("module", ["torch"])
-def test_the_reference_lists_exactly_the_functions_of_an_adapter(module):
-    assert listed(f"`shoal.{module}`") == exported(module)
+def test_the_reference_lists_exactly_the_torch_operators():
+    source = (ROOT / "python" / "shoal" / "torch" / "__init__.py").read_text("utf-8")  # PyTorch need not be installed.
+    assert listed("`shoal.torch`") == set(ast.literal_eval(source.partition("__all__ = ")[2]))
 
 
 def test_the_reference_gives_python_functions_their_own_arguments_and_defaults():

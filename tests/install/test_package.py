@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
@@ -63,15 +64,17 @@ def test_it_works_after_a_program_has_loaded_an_ilp64_blas(tmp_path):
     assert run(sys.executable, "-c", program, LD_PRELOAD=str(trap)) == "200.0\n"
 
 
-def test_results_do_not_depend_on_the_threads_of_the_blas():
+def test_a_batch_holds_the_blas_to_one_thread_while_it_runs():
     blas = ctypes.CDLL(str(PACKAGE / "lib/libscipy_openblas_shoal.so"))
-    a = np.random.default_rng(0).normal(size=(32, 200, 200))
-    results = []
-    for threads in (1, 4):
-        blas.scipy_openblas_set_num_threads(threads)
-        results.append(shoal.eigvalsh(a))
-        assert blas.scipy_openblas_get_num_threads() == threads
-    np.testing.assert_array_equal(*results)
+    blas.scipy_openblas_set_num_threads(3)
+    seen = set()
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(shoal.eigh, np.random.default_rng(0).normal(size=(256, 100, 100)))
+        while not call.done():
+            seen.add(blas.scipy_openblas_get_num_threads())
+        call.result()
+    assert 1 in seen
+    assert blas.scipy_openblas_get_num_threads() == 3
 
 
 def test_run_paths_are_relative():

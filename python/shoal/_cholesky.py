@@ -3,11 +3,11 @@
 from shoal import _core
 from shoal._arguments import right_hand_sides, square
 from shoal._call import Call
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 
 
-@accepts_dask
+@dispatched
 def cholesky(
     a: Array,
     *,
@@ -32,7 +32,7 @@ def cholesky(
     return call.finish(factor.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def cho_solve(
     factor: Array,
     b: Array,

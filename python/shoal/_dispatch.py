@@ -26,7 +26,7 @@ def holds(kind: type, values: Iterable[object], depth: int = 2) -> bool:
     return False
 
 
-def accepts_dask(function: Callable[_Parameters, _Result], pair: type | None = None) -> Callable[_Parameters, _Result]:
+def dispatched(function: Callable[_Parameters, _Result], pair: type | None = None) -> Callable[_Parameters, _Result]:
     """The extension's shortcuts and `shoal._dask` know the function by its name. `pair` is the class of two results."""
     modules = sys.modules
     shortcut = _core.shortcuts.get(function.__name__)
@@ -50,4 +50,4 @@ def accepts_dask(function: Callable[_Parameters, _Result], pair: type | None = N
 
 def dispatched_as(pair: type) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
     """The same, for a function whose shortcut gives the two parts of a named tuple."""
-    return lambda function: accepts_dask(function, pair)
+    return lambda function: dispatched(function, pair)

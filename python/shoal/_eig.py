@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core
 from shoal._arguments import square
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask, dispatched_as
+from shoal._dispatch import dispatched, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -59,7 +59,7 @@ def eig(
     return call.finish(EigResult(values.value, vectors.value), return_status)
 
 
-@accepts_dask
+@dispatched
 def eigvals(
     a: Array,
     *,
@@ -86,7 +86,7 @@ def eigvals(
     return call.finish(values.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def eigvals_split(
     a: Array,
     *,
@@ -108,7 +108,7 @@ def eigvals_split(
     return call.finish(SplitEigenvalues(real.value, imag.value), return_status)
 
 
-@accepts_dask
+@dispatched
 def spectral_abscissa(
     a: Array,
     *,

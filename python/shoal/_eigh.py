@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, overload
 from shoal import _core
 from shoal._arguments import Argument, square
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask, dispatched_as
+from shoal._dispatch import dispatched, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -122,7 +122,7 @@ def eigh(
     return call.finish(EighResult(values.value, vectors.value), return_status)
 
 
-@accepts_dask
+@dispatched
 def eigvalsh(
     a: Array,
     UPLO: str = "L",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shoal import _core
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 from shoal._tensors import TensorCall
 
@@ -73,7 +73,7 @@ def jones_shape(
     return _axes(terms, checked_schemas(terms, schemas), output_schema, squeeze)
 
 
-@accepts_dask
+@dispatched
 def multiply_arrays(
     arrays: Sequence[Array],
     schemas: Sequence[str],

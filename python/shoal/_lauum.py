@@ -3,11 +3,11 @@
 from shoal import _core
 from shoal._arguments import square
 from shoal._call import Call
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 
 
-@accepts_dask
+@dispatched
 def lauum(
     a: Array,
     *,
@@ -34,7 +34,7 @@ def lauum(
     return call.finish(product.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def cho_inverse(
     factor: Array,
     *,

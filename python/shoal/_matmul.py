@@ -4,7 +4,7 @@ from shoal import _core, _options
 from shoal._arguments import Argument, field_rank, matrices
 from shoal._call import Call
 from shoal._core import Transform
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 
 _THEN_TRANSPOSED = {
@@ -28,7 +28,7 @@ def _factor(
     return argument, transform, shape if transform == Transform.none else shape[::-1]
 
 
-@accepts_dask
+@dispatched
 def matmul(
     a: Array,
     b: Array,
@@ -69,7 +69,7 @@ def matmul(
     return call.result(product)
 
 
-@accepts_dask
+@dispatched
 def copy(source: Array, *, device: str | None = None, out: Array | None = None, route: str | None = None) -> Array:
     """Copies between arrays and fields, of matrices or of vectors, in one pass.
 

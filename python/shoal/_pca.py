@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shoal import _core
 from shoal._call import output_parts
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._eigh import EighResult
 from shoal._frames import FrameCall, checked_band
 from shoal._frameworks import Array
@@ -59,7 +59,7 @@ class _Analysis:
         return call.finish(filtered, return_status)
 
 
-@accepts_dask
+@dispatched
 def pca(
     frames: Array,
     begin: int,
@@ -88,7 +88,7 @@ def pca(
     return _Analysis(call, _core.PcaLaunch(call.context), begin, end, center).pca(out, return_status)
 
 
-@accepts_dask
+@dispatched
 def pca_filter(
     frames: Array,
     begin: int,
@@ -112,7 +112,7 @@ class PcaPlan:
     different streams must be ordered, or have a plan each.
     """
 
-    @accepts_dask
+    @dispatched
     def __init__(self, like: Array, begin: int, end: int, *, center: bool = False, device: str | None = None) -> None:
         call = FrameCall(like, device)
         frames = call.frames
@@ -151,7 +151,7 @@ class PcaPlan:
         """Whether a call may be captured in a CUDA graph."""
         return self._plan.capturable
 
-    @accepts_dask
+    @dispatched
     def _analysis(self, frames: Array) -> _Analysis:
         call = FrameCall(frames, self._device)
         launch = _core.PcaLaunch(call.context, self._plan, self._export(self._workspace))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shoal import _core
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._frameworks import Array, framework_of
 from shoal._tensors import TensorCall
 
@@ -36,7 +36,7 @@ def extra_types(call: TensorCall) -> dict[str, str]:
     return {"flags": "bool", "observed": call.complex_type, "weights": call.real_type}
 
 
-@accepts_dask
+@dispatched
 def predict_vis(
     time_index: Array,
     antenna1: Array,

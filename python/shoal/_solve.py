@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from shoal import _core, _options
 from shoal._arguments import Argument, right_hand_sides, square, vectors
 from shoal._call import Call, output_parts
-from shoal._dispatch import accepts_dask, dispatched_as
+from shoal._dispatch import dispatched, dispatched_as
 from shoal._frameworks import Array
 
 
@@ -24,7 +24,7 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
-@accepts_dask
+@dispatched
 def solve(
     a: Array,
     b: Array,
@@ -61,7 +61,7 @@ def solve(
     return call.finish(x.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def lu_factor(
     a: Array,
     *,
@@ -80,7 +80,7 @@ def lu_factor(
     return call.finish(LUFactors(lu.value, pivots.value), return_status)
 
 
-@accepts_dask
+@dispatched
 def lu_solve(
     factors: Sequence[Array],
     b: Array,
@@ -105,7 +105,7 @@ def lu_solve(
     return call.finish(x.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def inv(
     a: Array,
     *,
@@ -122,7 +122,7 @@ def inv(
     return call.finish(inverse.value, return_status)
 
 
-@accepts_dask
+@dispatched
 def det(
     a: Array,
     *,
@@ -158,7 +158,7 @@ def slogdet(
     return call.finish(SlogdetResult(call.result(sign), call.result(logarithm)), return_status)
 
 
-@accepts_dask
+@dispatched
 def solve_triangular(
     a: Array,
     b: Array,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from shoal import _core
 from shoal._arguments import Argument
-from shoal._dispatch import accepts_dask
+from shoal._dispatch import dispatched
 from shoal._eigh import EighResult, eigh
 from shoal._frames import FrameCall, checked_band, moment_type, pixel_type
 from shoal._frameworks import Array
@@ -34,7 +34,7 @@ class GramAccumulator:
         self._sums = _core.GramAccumulator(_core.ElementType[self._type_name], self._depth, self._center)
         self._lock = threading.Lock()
 
-    @accepts_dask
+    @dispatched
     def add(self, tiles: Array, *, device: str | None = None) -> None:
         """Takes `[..., F, h, w]`: some pixels of every frame, in one tile or several. It waits for the GPU.
 
@@ -117,7 +117,7 @@ def _apply(
     return result
 
 
-@accepts_dask
+@dispatched
 def project_frames(
     frames: Array, vectors: Array, means: Array | None = None, *, device: str | None = None, out: Array | None = None
 ) -> Array:
@@ -125,7 +125,7 @@ def project_frames(
     return _apply(frames, vectors, means, device, out, False)
 
 
-@accepts_dask
+@dispatched
 def filter_frames(
     frames: Array, vectors: Array, means: Array | None = None, *, device: str | None = None, out: Array | None = None
 ) -> Array:

@@ -63,6 +63,8 @@ class CudaBackend : public Backend {
   /// The number of the device, with `Context::current_device` resolved. Throws if it cannot be used.
   [[nodiscard]] virtual int open_device(int device) const = 0;
   [[nodiscard]] virtual MemoryLocation locate(const void* pointer) const = 0;
+  /// Whether the graph that the context's stream is capturing allocates it. Until that runs, `locate` says "host".
+  [[nodiscard]] virtual bool is_promised(const Context& context, const void* pointer) const = 0;
   virtual void synchronize(const Context& context) const = 0;
   virtual void wait(const Context& context, CUevent_st* event) const = 0;
   virtual void record(const Context& context, CUevent_st* event) const = 0;

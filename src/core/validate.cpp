@@ -86,8 +86,8 @@ void require_reachable(const Context& context, const Name& name, const void* dat
     require(location.device == context.device(), name, " is in the memory of GPU ", location.device,
             ", expected that of GPU ", context.device());
   } else if (location.kind == MemoryLocation::Kind::host) {
-    require(!on_gpu, name, " is in host memory, expected that of GPU ", context.device(),
-            "; an offload context streams host data through a GPU");
+    require(!on_gpu || cuda->is_promised(context, data), name, " is in host memory, expected that of GPU ",
+            context.device(), "; an offload context streams host data through a GPU");
   }
 }
 

@@ -54,6 +54,11 @@ class Plugin final : public CudaBackend {
 
   [[nodiscard]] MemoryLocation locate(const void* pointer) const override { return cuda::locate(pointer); }
 
+  [[nodiscard]] bool is_promised(const Context& context, const void* pointer) const override {
+    const DeviceScope scope(context.device());
+    return is_allocated_by_capture(context.stream(), pointer);
+  }
+
   void synchronize(const Context& context) const override {
     const DeviceScope scope(context.device());
     check(cudaStreamSynchronize(context.stream()), "waiting for the stream");

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "core/fail.hpp"
 
@@ -93,6 +94,32 @@ void require_no_capture(cudaStream_t stream) {
   check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
   require(capture == cudaStreamCaptureStatusNone,
           "the stream is capturing a graph, but this call goes through cuSOLVER or cuBLAS, and cannot be captured");
+}
+
+bool is_allocated_by_capture(cudaStream_t stream, const void* pointer) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamGetCaptureInfo(stream, &capture, nullptr, &graph), "asking about the stream");
+  if (capture != cudaStreamCaptureStatusActive) {
+    return false;
+  }
+  constexpr const char* action = "asking about the graph";
+  std::size_t count = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &count), action);
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count > 0) {
+    check(cudaGraphGetNodes(graph, nodes.data(), &count), action);
+  }
+  return std::any_of(nodes.rbegin(), nodes.rend(), [&](cudaGraphNode_t node) {
+    cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+    cudaMemAllocNodeParams allocation{};
+    check(cudaGraphNodeGetType(node, &type), action);
+    if (type == cudaGraphNodeTypeMemAlloc) {
+      check(cudaGraphMemAllocNodeGetParams(node, &allocation), action);
+    }
+    return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(allocation.dptr) <
+           allocation.bytesize;
+  });
 }
 
 int shared_memory_limit(int device) {

@@ -31,6 +31,9 @@ class DeviceScope {
 /// For the routes that go through a vendor's library.
 void require_no_capture(cudaStream_t stream);
 
+/// Whether the stream is capturing a graph in which an allocation holds this address.
+bool is_allocated_by_capture(cudaStream_t stream, const void* pointer);
+
 /// The most dynamic shared memory that a block of Shoal's can have.
 int shared_memory_limit(int device);
 

@@ -56,6 +56,34 @@ TEST_P(Cuda, IsCapturedAndReplayedWhereThePlanSaysSo) {
       true);
 }
 
+SHOAL_SUITE(Capture, std::vector{context_targets().at(1)});
+
+TEST_P(Capture, TakesMemoryThatTheGraphAllocatesButNotTheHosts) {
+  const auto stream = make_stream();
+  const Context on_stream = Context::cuda(stream.get());
+  float on_host = 0;
+  const auto result = allocate(context(), sizeof(float));
+  const auto one = [](void* data) { return matrices(static_cast<float*>(data), 1, 1, 1); };
+  check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
+  EXPECT_TRUE(refuses([&] { copy(on_stream, one(&on_host), one(result.get())); }, "is in host memory"));
+  {
+    const Workspace memory(on_stream, 1024);
+    std::byte* const last = std::span<std::byte>(memory).last(sizeof(float)).data();
+    check(cudaMemsetAsync(last, 0x40, sizeof(float), stream.get()));
+    copy(on_stream, one(last), one(result.get()));
+    EXPECT_TRUE(refuses([&] { copy(on_stream, one(&on_host), one(last)); }, "is in host memory"));
+  }
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  check(cudaStreamEndCapture(stream.get(), &graph));
+  check(cudaGraphInstantiate(&executable, graph, 0));
+  check(cudaGraphLaunch(executable, stream.get()));
+  copy_bytes(on_stream, &on_host, result.get(), sizeof(float));
+  EXPECT_EQ(on_host, std::bit_cast<float>(0x40404040));
+  check(cudaGraphExecDestroy(executable));
+  check(cudaGraphDestroy(graph));
+}
+
 TEST_P(Cuda, TwoThreadsRunOnTheirOwnStreams) {
   for_each_kind(
       [&](const JobKind& kind) {

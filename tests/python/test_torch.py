@@ -168,6 +168,23 @@ def test_a_compiled_backward_pass_keeps_results_that_it_also_computes_itself(dev
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_calls_that_take_a_workspace_are_captured_in_a_cuda_graph(gpu, dtype):
+    def everything_with_a_workspace(a):
+        results = st.eigh(a, return_status=True)[0], shoal.pca(a[:, :8, None], 0, 4, return_status=True)[0]
+        return *results, shoal.lauum(a, return_status=True)[0]
+
+    a = torch.tensor(general((3, 200, 200), dtype), device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    everything_with_a_workspace(a)
+    with torch.cuda.graph(graph):
+        found = everything_with_a_workspace(a)
+    for seed in 1, 2:
+        a.copy_(torch.tensor(general(a.shape, dtype, seed)))
+        graph.replay()
+        torch.testing.assert_close(found, everything_with_a_workspace(a))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_both_passes_are_captured_in_a_cuda_graph(gpu, dtype):
     inputs = inputs_of_everything(5, dtype, "cuda")
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()

@@ -96,6 +96,7 @@ constexpr std::array gpu_rules{
     Rule{eigh,      Route::cuda_lane,        by_bytes(cuda_eigh_lane_limit),   any,       0},
     Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       512},
     Rule{eigh,      Route::cuda_block,       all(cuda_eigh_block_limit),       any,       0},
+    Rule{eigh,      Route::cuda_stages,      all(cuda_eigh_stages_limit),      any,       0},
     Rule{eigh,      Route::cusolver_batched, all(4096),                        all(511),  0},
     Rule{eigh,      Route::cusolver_batched, all(4096),                        all(1024), 2},
     Rule{eigh,      Route::cusolver,         square_limit,                     any,       0},
@@ -157,9 +158,10 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  static constexpr std::array<std::string_view, 14> names{
-      "cpu-lane-fixed", "cpu-lane",  "cpu-copy",   "lapack",     "lapack-threaded",  "blas",     "blas-threaded",
-      "cuda-lane",      "cuda-team", "cuda-block", "cuda-tiles", "cusolver-batched", "cusolver", "cublas"};
+  static constexpr std::array<std::string_view, 15> names{
+      "cpu-lane-fixed", "cpu-lane",      "cpu-copy",         "lapack",    "lapack-threaded",
+      "blas",           "blas-threaded", "cuda-lane",        "cuda-team", "cuda-block",
+      "cuda-stages",    "cuda-tiles",    "cusolver-batched", "cusolver",  "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 

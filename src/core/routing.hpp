@@ -20,6 +20,7 @@ enum class Route {
   cuda_lane,
   cuda_team,
   cuda_block,
+  cuda_stages,
   cuda_tiles,
   cusolver_batched,
   cusolver,
@@ -32,6 +33,7 @@ inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
 inline constexpr int cuda_eigh_team_limit = 32;
 inline constexpr int cuda_eigh_block_limit = 64;
+inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
 inline constexpr int cuda_linear_team_limit = 128;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }

@@ -5,6 +5,12 @@
 
 namespace shoal::detail::cuda {
 
+/// Neighbours in a warp, whose barrier is the block's.
+template <int Size>
+struct BlockGroup : WarpTeam<Size> {
+  __device__ void sync() const { __syncthreads(); }
+};
+
 template <int Size>
 struct BlockTeam {
   static_assert(Size % warp_size == 0);

@@ -6,11 +6,6 @@
 namespace shoal::detail::cuda {
 namespace {
 
-/// Neighbours in a warp, whose barrier is the block's.
-struct RowGroup : WarpTeam<block_group_size> {
-  __device__ void sync() const { __syncthreads(); }
-};
-
 /// Registers for the two matrices and the vectors in flight.
 template <class S, int N>
 constexpr int blocks_per_multiprocessor = sizeof(S) * N >= 1024  ? 1
@@ -21,7 +16,7 @@ template <class S, int N>
 __global__ void __launch_bounds__(N* block_group_size, blocks_per_multiprocessor<S, N>)
     eigh_block_kernel(const __grid_constant__ EighCall call) {
   extern __shared__ __align__(16) std::byte shared[];
-  run_eigh_block(call, blockIdx.x, BlockTeam<N * block_group_size>{}, RowGroup{},
+  run_eigh_block(call, blockIdx.x, BlockTeam<N * block_group_size>{}, BlockGroup<block_group_size>{},
                  *reinterpret_cast<algo::BlockScratch<S, N>*>(shared));
 }
 

@@ -23,11 +23,12 @@ class VendorPencil final : public Solver {
       : device_(context.device()),
         type_(problem.type),
         n_(problem.n),
-        large_(is_large_eigh(n_, route == Route::cusolver_batched)) {
+        large_(is_large_eigh(n_, route != Route::cusolver)) {
     const auto linear_solver = [&](Operation operation, Index columns) {
       const Problem step{operation, type_, chunk_, n_, columns};
       const bool on_chip = n_ <= cuda_linear_team_limit && fits(device_, step, Route::cuda_team);
-      return make_solver(context, step, on_chip ? Route::cuda_team : route);
+      const Route vendor = route == Route::cusolver ? route : Route::cusolver_batched;
+      return make_solver(context, step, on_chip ? Route::cuda_team : vendor);
     };
     const Operation standard = finds_vectors(problem.operation) ? Operation::eigh : Operation::eigvalsh;
     Index most = large_ ? 1 : std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);
@@ -41,10 +42,15 @@ class VendorPencil final : public Solver {
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return layout().bytes(); }
+  [[nodiscard]] bool capturable() const override {
+    return cholesky_->capturable() && triangular_->capturable() && eigh_->capturable();
+  }
 
   void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
-    require_no_capture(stream);
+    if (!capturable()) {
+      require_no_capture(stream);
+    }
     const auto& call = std::get<EighCall>(any);
     const Parts parts = layout();
     const PencilBatch<S> batch{parts.at<S>(workspace, 5),      parts.at<S>(workspace, 0),

@@ -66,6 +66,9 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
 }  // namespace
 
 bool fits(int device, const Problem& problem, Route route) {
+  if (route == Route::cuda_stages) {
+    return fits_eigh_stages(device, problem);
+  }
   if (is_triangle_product(problem.operation) ||
       route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {
     return true;
@@ -90,6 +93,10 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
   }
   if (is_triangle_product(problem.operation) && route != Route::cuda_team) {
     return make_tiled_triangle(context, problem);
+  }
+  if (route == Route::cuda_stages) {
+    return is_generalized(problem.operation) ? make_vendor_pencil(context, problem, route)
+                                             : make_eigh_stages(context.device(), problem);
   }
   if (route == Route::cusolver || route == Route::cusolver_batched) {
     if (is_generalized(problem.operation)) {

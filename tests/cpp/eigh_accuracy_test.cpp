@@ -120,7 +120,7 @@ TEST_P(EighAccuracy, ANonfiniteMatrixGetsItsStatusAndNaNAndHarmsNoOther) {
 
 TEST_P(EighAccuracy, AMatrixHasTheSameBitsAloneBetweenNaNsAndAmongOthers) {
   for_each_case([&]<class T>(T, Index n) {
-    if (n > 40) {
+    if (n > 40 && GetParam().is_vendor()) {
       return;  // Here cuSOLVER's bits depend on the size of the batch.
     }
     const auto all = hard_hermitian<T>(n);

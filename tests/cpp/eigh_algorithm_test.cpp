@@ -79,12 +79,12 @@ Eigenpairs<T> solve_in_a_team(const Batch<T>& a, Schedule schedule, bool vectors
   return result;
 }
 
-template <class T>
+template <class T, bool Stages = false>
 Eigenpairs<T> solve_in_a_block(const Batch<T>& a, Schedule schedule, bool vectors) {
   const Index n = a.rows;
   auto result = Eigenpairs<T>::poisoned(a.count, n);
   const Plan plan = emulated_plan({vectors ? Operation::eigh : Operation::eigvalsh, element_type<T>(), a.count, n},
-                                  "cuda-block", schedule);
+                                  Stages ? "cuda-stages" : "cuda-block", schedule);
   const auto input = matrices(a.entries.data(), a.count, n, n);
   const auto values = shoal::vectors(result.values.entries.data(), a.count, n);
   const auto status = statuses(result.status.entries.data(), a.count);
@@ -153,6 +153,16 @@ TYPED_TEST(EighAlgorithm, ABlockGivesTheSameRightAnswerUnderEverySchedule) {
   for (const Index n : {32, is_complex<TypeParam> ? 37 : 64}) {
     const auto hard = hard_hermitian<TypeParam>(n);
     EXPECT_EQ(eigh_fault(hard, solve_in_a_block(hard, Schedule::descending, true)), "") << "n = " << n;
+  }
+}
+
+TYPED_TEST(EighAlgorithm, StagesGiveTheSameRightAnswerUnderEveryScheduleInAnyCluster) {
+  for (const Index n : {1, 2, 13}) {
+    check_team<TypeParam>(n, solve_in_a_block<TypeParam, true>);
+  }
+  for (const Index n : {32, 33, is_complex<TypeParam> ? 37 : 64}) {
+    const auto hard = hard_hermitian<TypeParam>(n);
+    EXPECT_EQ(eigh_fault(hard, solve_in_a_block<TypeParam, true>(hard, Schedule::descending, true)), "") << "n = " << n;
   }
 }
 

@@ -1,4 +1,5 @@
-// The standard and the generalized Hermitian eigenproblem, at the sizes where one matrix takes the whole GPU.
+// The standard and the generalized Hermitian eigenproblem, at the sizes where one matrix takes several blocks, or the
+// whole GPU.
 #include "support/families.hpp"
 #include "support/judge.hpp"
 #include "support/probe.hpp"
@@ -29,6 +30,48 @@ void expect_eigenpairs(const Job& job, const Results& results, Index b, Triangle
             error_limit);
   EXPECT_LE(probe_error(times(std::ssize(mixture), adjoint_of(vectors), times_metric(x)), mixture, job.problem.type),
             error_limit);
+}
+
+SHOAL_SUITE(StagedEigh,
+            (std::vector<Target>{
+                {"Gpu", Context::Kind::cuda, Work::eigh, "cuda-stages", {96, 128, 161, 192, 225, 255, 256}}}));
+
+TEST_P(StagedEigh, SolvesEverySize) {
+  for (Index n = 1; n <= 256; ++n) {
+    const ElementType type = scalar_types.at((n + n / 4) % 4);
+    const Job job = eigh_job({type, 1, n}, true);
+    if (std::ranges::count(routes(context(), job.problem), GetParam().route) == 1) {
+      SCOPED_TRACE(type_and_size(type, n));
+      expect_eigenpairs(job, results_of(job), 0);
+    }
+  }
+}
+
+TEST_P(StagedEigh, SolvesHardFamiliesWithTheSameBitsInClustersAndSlabsOfAnySize) {
+  for_each_case([&]<class T>(T, Index n) {
+    const auto hard = hard_hermitian<T>(n);
+    Batch<T> many{5 * hard.count, n, n};
+    for (Index b = 0; b < many.count; ++b) {
+      many.set_member(b, hard, b % hard.count);
+    }
+    const auto together = solve_eigh(context(), many, on_route());
+    EighRun<T> alone(context(), {1, n, n}, on_route());
+    for (Index b = 0; b < hard.count; ++b) {
+      EXPECT_EQ(eigh_fault(many, together, b), "") << "member " << b;
+      Batch<T> a{1, n, n};
+      a.set_member(0, hard, b);
+      alone.a.upload(a);
+      alone.start();
+      ASSERT_TRUE(alone.result().same_member(0, together, 4 * hard.count + b)) << "member " << b;
+    }
+  });
+}
+
+TEST_P(StagedEigh, SolvesGeneralizedProblems) {
+  for_each_size([&](ElementType type, Index n) {
+    const Job job = pencil_job({type, 3, n}, true, {});
+    expect_eigenpairs(job, results_of(job), 2);
+  });
 }
 
 TEST_P(LargeEigh, SolvesEachSideOfTheEdgesOfTilesPanelsAndLevels) {

@@ -11,8 +11,9 @@ SHOAL_SUITE(PcaOnGpu, std::vector{context_targets().at(1)});
 
 TEST_P(PcaOnGpu, IsCapturedOnAnotherStreamWithRotatingBuffersAndBands) {
   const auto stream = make_stream();
-  for (const FrameShape shape :
-       {FrameShape{ElementType::uint8, 3, 32, 20, 64}, {ElementType::complex64, 1, 64, 9, 30}}) {
+  for (const FrameShape shape : {FrameShape{ElementType::uint8, 3, 32, 20, 64},
+                                 {ElementType::complex64, 1, 64, 9, 30},
+                                 {ElementType::float32, 2, 200, 9, 30}}) {
     const PcaPlan plan = PcaPlan(context(), shape).on(stream.get());
     ASSERT_TRUE(plan.capturable());
     std::vector<PcaRun> runs;
@@ -55,7 +56,7 @@ TEST_P(PcaOnGpu, IsCapturedOnAnotherStreamWithRotatingBuffersAndBands) {
     check(cudaGraphExecDestroy(executable));
     check(cudaGraphDestroy(graph));
   }
-  EXPECT_FALSE(PcaPlan(context(), {ElementType::uint8, 1, 65, 4, 4}).capturable());
+  EXPECT_FALSE(PcaPlan(context(), {ElementType::uint8, 1, 257, 4, 4}).capturable());
 }
 
 TEST_P(PcaOnGpu, TakesFramesOfMoreThan2To31Pixels) {

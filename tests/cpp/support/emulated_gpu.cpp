@@ -1,7 +1,5 @@
 #include "support/emulated_gpu.hpp"
 
-#include <random>
-
 #include "core/executor.hpp"
 #include "core/routing.hpp"
 #include "cuda/eig_team.hpp"
@@ -10,24 +8,13 @@
 #include "cuda/linear_team.hpp"
 #include "cuda/product_tiles.hpp"
 #include "cuda/triangle_team.hpp"
+#include "support/emulated_block.hpp"
 
 namespace shoal::test {
 namespace {
 
 using namespace detail;
 using namespace detail::cuda;
-
-/// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN, or in one schedule as noise.
-template <int Size, int Threads = Size, class Body>
-void run_block(Schedule schedule, std::size_t bytes, Body body, TeamSize<Size> size = {}) {
-  std::vector shared(bytes, std::byte{0xff});
-  if (schedule == Schedule::descending) {
-    std::ranges::generate(shared, [noise = std::mt19937(bytes)]() mutable { return static_cast<std::byte>(noise()); });
-  }
-  emulate(Threads, schedule, shared, [&](Emulator& emulator, int thread, std::byte* memory) {
-    body(EmulatedTeam<Size>(emulator, thread, size), thread, memory);
-  });
-}
 
 template <class S, int N = cuda_linear_lane_limit(sizeof(S))>
 void run_lanes(const LinearCall& call, Schedule schedule) {
@@ -123,8 +110,8 @@ void run_blocks(const EighCall& call, Schedule schedule) {
 
 class EmulatedSolver final : public Solver {
  public:
-  EmulatedSolver(const Problem& problem, bool lanes, Schedule schedule)
-      : problem_(problem), lanes_(lanes), schedule_(schedule) {}
+  EmulatedSolver(const Problem& problem, std::string_view route, Schedule schedule)
+      : problem_(problem), route_(route), schedule_(schedule) {}
 
   void run(const Call& any, std::byte* /*workspace*/, CUstream_st* /*stream*/) const override {
     with_number(problem_.type, [&]<class S>(S) {
@@ -134,27 +121,29 @@ class EmulatedSolver final : public Solver {
         run_triangles<S>(slice(*triangle, 0, triangle->a.batch), schedule_);
       } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
         run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
+      } else if (route_ == "cuda-stages") {
+        emulate_eigh_stages(slice(std::get<EighCall>(any), 0, std::get<EighCall>(any).a.batch), schedule_);
       } else if (const auto* const eigh = std::get_if<EighCall>(&any)) {
         (block_size_for(problem_.n) == 32 ? run_blocks<S, 32> : run_blocks<S, 64>)(slice(*eigh, 0, eigh->a.batch),
                                                                                    schedule_);
       } else {
         const auto& call = std::get<LinearCall>(any);
-        (lanes_ ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);
+        (route_ == "cuda-lane" ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);
       }
     });
   }
 
  private:
   Problem problem_;
-  bool lanes_;
+  std::string_view route_;
   Schedule schedule_;
 };
 
 }  // namespace
 
 Plan emulated_plan(const Problem& problem, std::string_view route, Schedule schedule) {
-  return Plan(std::make_shared<const PlanState>(PlanState{
-      Context::cpu(1), problem, route, std::make_unique<EmulatedSolver>(problem, route == "cuda-lane", schedule)}));
+  return Plan(std::make_shared<const PlanState>(
+      PlanState{Context::cpu(1), problem, route, std::make_unique<EmulatedSolver>(problem, route, schedule)}));
 }
 
 }  // namespace shoal::test

@@ -2,14 +2,28 @@
 //
 // Tearing a coupling e out of T leaves two blocks and the term |e| v v^T, where v is +-1 in the two rows that it
 // joined. In the basis of the blocks' eigenvectors their union is D + rho z z^T, whose eigenvalues solve the secular
-// equation. All merges of one size run at once, with a group of threads to each eigenvalue. They are applied straight
-// to Q.
+// equation. All merges of one size run at once, with a group of threads to each eigenvalue. A `Basis` is told what
+// becomes of the eigenvectors, and applies that straight to a matrix (tile_basis.hpp) or records it (merge_log.hpp).
 #pragma once
 
 #include "shoal/algo/block/secular.hpp"
 #include "shoal/algo/lane/jacobi.hpp"
 
 namespace shoal::algo {
+
+/// What a merge has made of one of its places. Its places hold poles in ascending order: `kept` that have a
+/// root, then up to `rotated` those that a rotation has set aside, then those that were negligible.
+template <std::floating_point R>
+struct MergedColumn {
+  R pole;
+  R z;
+  Root<R> root;
+  R length;    ///< Normalises the root's eigenvector, z_l / (d_l - root).
+  int source;  ///< The pole's column, before the merge.
+  int place;   ///< Within the merge.
+  int kept;
+  int rotated;
+};
 
 namespace detail {
 
@@ -36,8 +50,8 @@ SHOAL_INLINE bool are_close(Pole<R> lower, Pole<R> upper) {
 }
 
 /// Puts pole j in its place among those of its merge, the negligible ones last, and returns the number of the others.
-template <SmallTeam T, Number S, int N, class R>
-SHOAL_INLINE int sort_poles(T group, int j, Merge<R> merge, BlockScratch<S, N>& scratch) {
+template <SmallTeam T, class R, int N>
+SHOAL_INLINE int sort_poles(T group, int j, Merge<R> merge, MergeScratch<R, N>& scratch) {
   const Pole<R> given = scratch.poles[j];
   const Pole<R> own = j < merge.middle ? Pole<R>{given.d, given.bottom, given.top, 0}
                                        : Pole<R>{given.d, merge.coupling < 0 ? -given.top : given.top, 0, given.bottom};
@@ -61,9 +75,10 @@ SHOAL_INLINE int sort_poles(T group, int j, Merge<R> merge, BlockScratch<S, N>& 
 
 /// Sets aside one of any two close poles among the first `count`, and returns how many are kept.
 ///
-/// This is serial, and seldom needed. Every thread of the merge repeats it, and rotates its share of `rows` rows of Q.
-template <Number S, int N, class R>
-SHOAL_INLINE int deflate(int thread, int threads, int rows, int count, Merge<R> merge, BlockScratch<S, N>& scratch) {
+/// This is serial, and seldom needed. Every thread of the merge repeats it, and takes its share of the basis.
+template <class R, int N, class Basis>
+SHOAL_INLINE int deflate(int thread, int threads, int count, Merge<R> merge, MergeScratch<R, N>& scratch,
+                         const Basis& basis) {
   int kept_end = merge.begin;
   int aside = merge.begin + count;
   const auto put = [&](int place, Pole<R> pole, int column) SHOAL_INLINE_LAMBDA {
@@ -89,10 +104,7 @@ SHOAL_INLINE int deflate(int thread, int threads, int rows, int count, Merge<R> 
       previous.d += move;
       pole.d -= move;
       pole.z = square * inverse;
-      SHOAL_NO_UNROLL
-      for (int i = thread; i < rows; i += threads) {
-        rotate(g, scratch.matrix()(i, previous_column), scratch.matrix()(i, column));
-      }
+      basis.set_aside(thread, threads, g, aside - 1, previous_column, column);
     }
     put(close ? --aside : kept_end++, previous, previous_column);
     previous = pole;
@@ -121,22 +133,22 @@ SHOAL_INLINE R exact_component(T group, const Pole<R>* poles, const Root<R>* roo
   return (poles[i].z < 0 ? -square : square) * rsqrt(square);
 }
 
-/// Replaces pole j, and with `vectors` column j of Q, by those of the union of two blocks.
-template <SmallTeam T, Number S, int N, class R>
-SHOAL_INLINE void merge_blocks(T group, int j, int rows, Merge<R> merge, BlockScratch<S, N>& scratch) {
-  using Column = BlockRow<T, S, N>;
+/// Replaces pole j, and column j of the basis, by those of the union of two blocks.
+template <SmallTeam T, class R, int N, class Basis>
+SHOAL_INLINE void merge_blocks(T group, int j, Merge<R> merge, MergeScratch<R, N>& scratch, const Basis& basis) {
   const int r = j - merge.begin;
   const R rho = abs(merge.coupling);
   Pole<R>* const poles = scratch.kept + merge.begin;
   const int* const columns = scratch.kept_columns + merge.begin;
-  int count = sort_poles(group, j, merge, scratch);
+  const int sizable = sort_poles(group, j, merge, scratch);
+  int count = sizable;
   group.sync();
   bool crowded = false;
   for_each_share<2>(group, merge.begin + 1, merge.begin + count, [&](int l, bool /*present*/) SHOAL_INLINE_LAMBDA {
     crowded |= are_close(scratch.sorted[l - 1], scratch.sorted[l]);
   });
   if (group.ballot(crowded) != 0) {
-    count = deflate(r * T::size + group.rank(), (merge.end - merge.begin) * T::size, rows, count, merge, scratch);
+    count = deflate(r * T::size + group.rank(), (merge.end - merge.begin) * T::size, count, merge, scratch, basis);
   }
   group.sync();
   Root<R> root{};
@@ -154,10 +166,7 @@ SHOAL_INLINE void merge_blocks(T group, int j, int rows, Merge<R> merge, BlockSc
   group.sync();
 
   // The eigenvector of D + rho z z^T is z_l / (d_l - root). The threads of a group take turns to find its components.
-  Column column;
-  column.fill(group, [&](int i) SHOAL_INLINE_LAMBDA {
-    return rows > 0 && r >= count && j < merge.end ? scratch.matrix()(i, columns[r]) : zero<S>();
-  });
+  auto column = basis.start_column(group, r >= count && j < merge.end, columns[r]);
   const int terms = r < count ? count : 0;
   R square = 0;
   R top = 0;
@@ -172,17 +181,7 @@ SHOAL_INLINE void merge_blocks(T group, int j, int rows, Merge<R> merge, BlockSc
     square = mul_add(own, own, square);
     top = mul_add(own, pole.top, top);
     bottom = mul_add(own, pole.bottom, bottom);
-    if (rows > 0) {
-      SHOAL_UNROLL
-      for (int from = 0; from < T::size; ++from) {
-        const S* const source = &scratch.matrix()(group.rank(), group.broadcast(own_source, from));
-        const R component = group.broadcast(own, from);
-        SHOAL_UNROLL
-        for (int s = 0; s < Column::slots; ++s) {
-          column.entry[s] = mul_add(source[s * T::size], component, column.entry[s]);
-        }
-      }
-    }
+    basis.add_columns(group, own_source, own, column);
   }
   square = group.sum(square);
   const R length = r < count ? rsqrt(square) : R(1);
@@ -192,17 +191,15 @@ SHOAL_INLINE void merge_blocks(T group, int j, int rows, Merge<R> merge, BlockSc
     if (group.rank() == 0) {
       scratch.poles[j] = r < count ? merged : poles[r];
     }
-    if (rows > 0) {
-      column.for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA { scratch.matrix()(i, j) = entry * length; });
-    }
+    basis.finish_column(group, j, column, MergedColumn<R>{poles[r].d, z, root, length, columns[r], r, count, sizable});
   }
   group.sync();
 }
 
-/// One rotation solves each block of two rows. The first group of the two rotates their columns of Q.
-template <SmallTeam T, Number S, int N, class Coupling>
-SHOAL_INLINE void solve_pairs(T group, int j, bool vectors, Coupling coupling_before, BlockScratch<S, N>& scratch) {
-  using R = LaneOf<S>;
+/// One rotation solves each block of two rows. The first group of the two rotates their columns of the basis.
+template <SmallTeam T, class R, int N, class Coupling, class Basis>
+SHOAL_INLINE void solve_pairs(T group, int j, Coupling coupling_before, MergeScratch<R, N>& scratch,
+                              const Basis& basis) {
   if (j % 2 != 0) {
     return;
   }
@@ -215,26 +212,19 @@ SHOAL_INLINE void solve_pairs(T group, int j, bool vectors, Coupling coupling_be
     scratch.poles[j] = {pair(0, 0), 0, g.c, -g.s};
     scratch.poles[j + 1] = {pair(1, 1), 0, g.s, g.c};
   }
-  if (vectors) {
-    SHOAL_UNROLL
-    for (int s = 0; s < N / T::size; ++s) {
-      const int i = group.rank() + s * T::size;
-      rotate(g, scratch.matrix()(i, j), scratch.matrix()(i, j + 1));
-    }
-  }
+  basis.rotate_pair(group, j, g);
 }
 
 }  // namespace detail
 
 /// T has `scratch.values` on its diagonal, and `scratch.couplings` beside it. Its eigenvalues go to `scratch.poles`, in
-/// no order, and with `vectors` the tile is multiplied by its eigenvectors. Group j takes column j. The block must have
+/// no order, and the basis is multiplied by its eigenvectors. Group j takes column j. The block must have
 /// synchronised, and has again at the end. Returns whether all roots converged.
-template <SmallTeam T, Number S, int N>
-SHOAL_INLINE bool divide_and_conquer(T group, int j, int n, bool vectors, BlockScratch<S, N>& scratch) {
-  using R = LaneOf<S>;
+template <SmallTeam T, class R, int N, class Basis>
+SHOAL_INLINE bool divide_and_conquer(T group, int j, int n, MergeScratch<R, N>& scratch, Basis basis) {
   const auto coupling_before = [&](int i)
                                    SHOAL_INLINE_LAMBDA { return 0 < i && i < n ? scratch.couplings[i - 1] : R(0); };
-  detail::solve_pairs(group, j, vectors, coupling_before, scratch);
+  detail::solve_pairs(group, j, coupling_before, scratch, basis);
   if (j == 0 && group.rank() == 0) {
     scratch.stalled = 0;
   }
@@ -244,10 +234,23 @@ SHOAL_INLINE bool divide_and_conquer(T group, int j, int n, bool vectors, BlockS
     // A group beyond the matrix has an empty merge of its own.
     const int begin = j < n ? j & -(2 * half) : j;
     const int end = j < n ? (begin + 2 * half < n ? begin + 2 * half : n) : j;
-    detail::merge_blocks(group, j, vectors ? n : 0,
-                         detail::Merge<R>{begin, begin + half, end, coupling_before(begin + half)}, scratch);
+    basis.next_level();
+    detail::merge_blocks(group, j, detail::Merge<R>{begin, begin + half, end, coupling_before(begin + half)}, scratch,
+                         basis);
   }
   return scratch.stalled == 0;
+}
+
+/// How many eigenvalues come before that of column j in ascending order.
+template <SmallTeam T, class R, int N>
+SHOAL_INLINE int place_of_column(T group, int j, int n, const MergeScratch<R, N>& scratch) {
+  const R value = scratch.poles[j].d;
+  int before = 0;
+  for_each_share<4>(group, 0, n, [&](int l, bool present) SHOAL_INLINE_LAMBDA {
+    const R other = scratch.poles[l].d;
+    before += static_cast<int>(present & (l < j ? other <= value : other < value));
+  });
+  return group.sum(before);
 }
 
 }  // namespace shoal::algo

@@ -1,7 +1,7 @@
 // The Hermitian eigenproblem with a whole block on one matrix, under the conventions of lane/eigh.hpp.
 #pragma once
 
-#include "shoal/algo/block/divide.hpp"
+#include "shoal/algo/block/tile_basis.hpp"
 #include "shoal/algo/block/tridiagonalize.hpp"
 #include "shoal/algo/scalar/outcome.hpp"
 #include "shoal/algo/scalar/phase.hpp"
@@ -73,17 +73,12 @@ SHOAL_INLINE Status eigh(Whole block, T group, int n, bool vectors, bool unitary
   });
   q.for_each(group, [&](int j, S entry) SHOAL_INLINE_LAMBDA { tile(own, j) = entry; });
   group.sync();
-  const bool converged = divide_and_conquer(group, own, n, vectors, scratch);
+  const bool converged = divide_and_conquer(group, own, n, scratch, TileBasis<S, N>{tile, vectors ? n : 0});
   const bool solved = scaling.finite && converged;
 
   // From here on the group has column `own`, and moves it to its place.
   const R value = scratch.poles[own].d;
-  int before = 0;
-  for_each_share<4>(group, 0, n, [&](int l, bool present) SHOAL_INLINE_LAMBDA {
-    const R other = scratch.poles[l].d;
-    before += static_cast<int>(present & (l < own ? other <= value : other < value));
-  });
-  before = group.sum(before);
+  const int before = place_of_column(group, own, n, scratch);
   const int place = solved && own < n ? before : own;
   if (group.rank() == 0) {
     scratch.values[place] = solved ? value * scaling.up : not_a_number<R>();

@@ -78,18 +78,9 @@ struct alignas(2 * sizeof(R)) Root {
   [[nodiscard]] SHOAL_INLINE R distance_to(R pole) const { return (pole - origin) - offset; }
 };
 
-template <Number S, int N>
-struct alignas(16) BlockScratch {
-  using R = LaneOf<S>;
-  /// Odd, so that neither a row nor a column falls into one bank.
-  static constexpr int pitch = N + 1;
-
-  /// The input, and in the end the eigenvectors.
-  [[nodiscard]] SHOAL_INLINE StridedRef<S> matrix() { return {tile, 1, pitch}; }
-
-  S tile[N * pitch];
-  S reflector[2][N + 2];  ///< Its vector and its weight. Steps take turns, which saves a barrier.
-  S product[N];
+/// Of divide and conquer, for up to N rows.
+template <std::floating_point R, int N>
+struct alignas(16) MergeScratch {
   R couplings[N];
   R values[N];
   Pole<R> poles[N];   ///< By column of the eigenvectors.
@@ -99,6 +90,19 @@ struct alignas(16) BlockScratch {
   int sorted_columns[N];
   int kept_columns[N];
   int stalled;
+};
+
+template <Number S, int N>
+struct BlockScratch : MergeScratch<LaneOf<S>, N> {
+  /// Odd, so that neither a row nor a column falls into one bank.
+  static constexpr int pitch = N + 1;
+
+  /// The input, and in the end the eigenvectors.
+  [[nodiscard]] SHOAL_INLINE StridedRef<S> matrix() { return {tile, 1, pitch}; }
+
+  alignas(16) S tile[N * pitch];
+  S reflector[2][N + 2];  ///< Its vector and its weight. Steps take turns, which saves a barrier.
+  S product[N];
 };
 
 }  // namespace shoal::algo

@@ -17,7 +17,7 @@ option(SHOAL_BENCH "Build the benchmark" OFF)
 option(SHOAL_SANITIZE "Build host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SHOAL_WERROR "Treat warnings as errors" OFF)
 option(SHOAL_INSTALL "Install Shoal (default: unless it is part of another project)" ${PROJECT_IS_TOP_LEVEL})
-option(SHOAL_ABSOLUTE_RPATH "Let the installed libraries remember this machine's toolkit and site-packages" OFF)
+option(SHOAL_ABSOLUTE_RPATH "Let the installed libraries remember this machine's toolkit and site-packages" ON)
 # The tests and the benchmark call the system's LAPACK themselves.
 cmake_dependent_option(SHOAL_BUNDLE_OPENBLAS "Bring an OpenBLAS along, rather than use the system's LAPACK" ON
   "shoal_under_pip;SHOAL_PYTHON;NOT SHOAL_TESTS;NOT SHOAL_BENCH" OFF)

@@ -20,7 +20,7 @@ test_packages := libgtest-dev libboost-context-dev libeigen3-dev libopenmpi-dev 
 bin := $(BUILD)/venv/bin
 pip := $(bin)/python -m pip install --disable-pip-version-check
 install = $(pip) --no-build-isolation -Cbuild-dir=$(BUILD)/cmake -Cbuild.verbose=false -Clogging.level=WARNING -v . \
-  $(addprefix -Ccmake.define.,SHOAL_BUNDLE_OPENBLAS=OFF SHOAL_ABSOLUTE_RPATH=ON $(1) $(CMAKE_OPTIONS))
+  $(addprefix -Ccmake.define.,SHOAL_BUNDLE_OPENBLAS=OFF $(1) $(CMAKE_OPTIONS))
 
 .PHONY: demo test bench lint format library everything
 .NOTPARALLEL:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -77,6 +78,14 @@ def test_a_batch_holds_the_blas_to_one_thread_while_it_runs():
     assert blas.scipy_openblas_get_num_threads() == 3
 
 
+@pytest.mark.skipif(REPAIRED, reason="a wheel cannot know where it will be put")
+def test_a_lone_copy_of_libaccel_cuda_finds_the_library(tmp_path):
+    copy = shutil.copy(PACKAGE / "lib/libaccel_cuda.so", tmp_path)
+    program = "import ctypes as c, sys; e = c.c_int(1); c.CDLL(sys.argv[1]).cuda_init(c.byref(e)); print(e.value)"
+    assert run(sys.executable, "-c", program, copy, SHOAL_DEVICE="cpu") == "0\n"
+
+
+@pytest.mark.skipif(not REPAIRED, reason="the wheel was built for this machine alone")
 def test_run_paths_are_relative():
     paths = re.findall(r"R(?:UN)?PATH.*\[(.*)\]", run("readelf", "--dynamic", *LIBRARIES))
     assert paths

@@ -1,124 +1,108 @@
 #include "numpy_array.hpp"
 
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
 #include <algorithm>
 #include <array>
-#include <string>
-#include <string_view>
-
-#include "core/element.hpp"
 
 namespace nb = nanobind;
 
 namespace shoal::detail {
 namespace {
 
-/// In the order of ElementType. The format of an unaligned or byte-swapped array has a prefix.
-constexpr std::array<std::string_view, 4> formats{"f", "d", "Zf", "Zd"};
-constexpr std::string_view integer_formats = "?bBhHiIlLqQ";
+/// In the order of ElementType.
+constexpr std::array type_numbers{NPY_FLOAT, NPY_DOUBLE, NPY_CFLOAT, NPY_CDOUBLE};
 
-/// The module keeps these alive.
-struct {
-  nb::handle array_class;
-  nb::handle empty;
-  std::array<nb::handle, formats.size()> types;
-} numpy;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+int number_of(ElementType type) { return type_numbers.at(static_cast<std::size_t>(type)); }
 
-nb::handle dtype_of(ElementType type) { return numpy.types.at(static_cast<std::size_t>(type)); }
+PyArrayObject* fields_of(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 }  // namespace
 
-void NumpyArray::prepare(nb::module_& module) {
-  const nb::module_ package = nb::module_::import_("numpy");
-  nb::list kept;
-  const auto keep = [&](const nb::object& object) {
-    kept.append(object);
-    return nb::handle(object);
-  };
-  numpy.array_class = keep(package.attr("ndarray"));
-  numpy.empty = keep(package.attr("empty"));
-  for (std::size_t k = 0; k < formats.size(); ++k) {
-    numpy.types.at(k) = keep(package.attr("dtype")(std::string(name_of(static_cast<ElementType>(k))).c_str()));
+void NumpyArray::prepare() {
+  if (PyArray_ImportNumPyAPI() < 0) {
+    throw nb::python_error();
   }
-  module.attr("_numpy_objects") = kept;
 }
 
 NumpyArray::NumpyArray(nb::handle object) {
-  if (!object.type().is(numpy.array_class)) {
+  if (!PyArray_CheckExact(object.ptr())) {
     return;
   }
-  if (PyObject_GetBuffer(object.ptr(), &buffer_, PyBUF_RECORDS_RO) != 0) {  // As of dates.
-    PyErr_Clear();
-    return;
-  }
-  const std::string_view format = buffer_.format;
-  const auto* const found = std::ranges::find(formats, format);
-  if (found == formats.end()) {
-    integers_ = format.size() == 1 && integer_formats.find(format[0]) != std::string_view::npos;
-    type_ = integers_ ? std::optional(ElementType::float64) : std::nullopt;
-  } else if (std::all_of(buffer_.strides, buffer_.strides + buffer_.ndim,
-                         [&](Py_ssize_t bytes) { return bytes % buffer_.itemsize == 0; })) {
-    type_ = static_cast<ElementType>(found - formats.begin());
-  }
-}
-
-NumpyArray::NumpyArray(Extents batch, Extents item, ElementType type) : type_(type) {
-  const auto shape = nb::steal<nb::tuple>(PyTuple_New(std::ssize(batch) + std::ssize(item)));
-  if (!shape.is_valid()) {
-    throw nb::python_error();
-  }
-  Py_ssize_t axis = 0;
-  for (const Extents part : {batch, item}) {
-    for (const Py_ssize_t extent : part) {
-      PyTuple_SET_ITEM(shape.ptr(), axis++, nb::int_(extent).release().ptr());
+  PyArrayObject* const array = fields_of(object);
+  const auto* const found = std::ranges::find(type_numbers, PyArray_TYPE(array));
+  if (found == type_numbers.end()) {
+    if (PyArray_ISINTEGER(array) || PyArray_ISBOOL(array)) {
+      hold(object.inc_ref().ptr(), ElementType::float64);
     }
+  } else if (PyArray_ISBEHAVED_RO(array) &&
+             std::all_of(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array),
+                         [&](npy_intp bytes) { return (bytes & (PyArray_ITEMSIZE(array) - 1)) == 0; })) {
+    hold(object.inc_ref().ptr(), static_cast<ElementType>(found - type_numbers.begin()));
   }
-  open(numpy.empty(shape, dtype_of(type)));
 }
 
-void NumpyArray::open(nb::handle array) {
-  PyBuffer_Release(&buffer_);
-  if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_STRIDES) != 0) {
+NumpyArray::NumpyArray(Extents batch, Extents item, ElementType type) {
+  std::array<npy_intp, NPY_MAXDIMS + 2> shape;
+  auto* const end = std::ranges::copy(item, std::ranges::copy(batch, shape.data()).out).out;
+  hold(PyArray_SimpleNew(static_cast<int>(end - shape.data()), shape.data(), number_of(type)), type);
+}
+
+void NumpyArray::hold(PyObject* array, ElementType type) {
+  if (array == nullptr) {
     throw nb::python_error();
   }
+  array_ = nb::steal(array);
+  type_ = type;
+  PyArrayObject* const fields = fields_of(array_);
+  data_ = PyArray_DATA(fields);
+  shape_ = {PyArray_DIMS(fields), static_cast<std::size_t>(PyArray_NDIM(fields))};
+  byte_strides_ = PyArray_STRIDES(fields);
+}
+
+bool NumpyArray::writable_as(ElementType type) const {
+  return readable() && PyArray_TYPE(fields_of(array_)) == number_of(type) && PyArray_ISWRITEABLE(fields_of(array_));
 }
 
 void NumpyArray::convert(ElementType type) {
-  if (integers_ || type_ != type) {
-    open(nb::handle(buffer_.obj).attr("astype")(dtype_of(type)));
-    type_ = type;
-    integers_ = false;
+  if (PyArray_TYPE(fields_of(array_)) != number_of(type)) {
+    hold(PyArray_Cast(fields_of(array_), number_of(type)), type);
   }
 }
 
 Output NumpyArray::view(int item_rank, Extents batch) const {
-  const int row = buffer_.ndim - item_rank;
-  Operand operand{.data = buffer_.buf,
+  const std::size_t row = shape_.size() - item_rank;
+  Operand operand{.data = data_,
                   .kind = Operand::Kind::strided,
-                  .type = type(),
+                  .type = type_,
                   .batch = 1,
-                  .rows = item_rank > 0 ? shape()[row] : 1,
-                  .cols = item_rank > 1 ? shape()[row + 1] : 1,
+                  .rows = item_rank > 0 ? shape_[row] : 1,
+                  .cols = item_rank > 1 ? shape_[row + 1] : 1,
                   .row_stride = item_rank > 0 ? stride(row) : 1,
                   .col_stride = item_rank > 1 ? stride(row + 1) : 1,
                   .item_rank = static_cast<std::int8_t>(item_rank)};
-  for (auto axis = static_cast<int>(batch.size()) - 1; axis >= 0; --axis) {
+  for (std::size_t axis = batch.size(); axis-- > 0;) {
     add_batch_axis(operand, batch[axis], row > 0 ? stride(axis) : 0);
   }
   return Output(operand);
 }
 
 OutputTensor NumpyArray::tensor() const {
-  OutputTensor tensor(Tensor(buffer_.buf, type(), {}));
-  tensor.shape.assign(shape().begin(), shape().end());
-  for (int axis = 0; axis < buffer_.ndim; ++axis) {
+  OutputTensor tensor(Tensor(data_, type_, {}));
+  tensor.shape.assign(shape_.begin(), shape_.end());
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
     tensor.strides.push_back(stride(axis));
   }
   return tensor;
 }
 
 nb::object NumpyArray::result() const {
-  const nb::handle array = buffer_.obj;
-  return buffer_.ndim == 0 ? nb::object(array[nb::tuple()]) : nb::borrow(array);
+  PyObject* const result = PyArray_Return(fields_of(array_.inc_ref()));
+  if (result == nullptr) {
+    throw nb::python_error();
+  }
+  return nb::steal(result);
 }
 
 }  // namespace shoal::detail

@@ -1,11 +1,13 @@
-// Plain NumPy arrays by Python's buffer protocol, which costs a tenth of what DLPack does.
+// Plain NumPy arrays by NumPy's C API, which costs a small part of what DLPack does.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
-#include <optional>
+#include <functional>
+#include <numeric>
 #include <span>
 
+#include "core/element.hpp"
 #include "shoal/argument.hpp"
 #include "shoal/tensor.hpp"
 
@@ -15,24 +17,21 @@ class NumpyArray {
  public:
   using Extents = std::span<const Py_ssize_t>;
 
-  /// Looks up what the others need of NumPy, once.
-  static void prepare(nanobind::module_& module);
+  /// Before any other call.
+  static void prepare();
 
-  /// Takes any object, but only an array of exactly NumPy's class is then `readable`.
+  /// Takes any object, but only an array of exactly NumPy's class can then be `readable`.
   explicit NumpyArray(nanobind::handle object);
   /// A new array, of the shape `batch` and then `item`.
   NumpyArray(Extents batch, Extents item, ElementType type);
-  NumpyArray(const NumpyArray&) = delete;
-  NumpyArray& operator=(const NumpyArray&) = delete;
-  ~NumpyArray() { PyBuffer_Release(&buffer_); }
 
-  /// Whether it holds native, aligned numbers that are of one of the four scalar types, or are integers.
-  [[nodiscard]] bool readable() const { return type_.has_value(); }
-  [[nodiscard]] bool writable_as(ElementType type) const { return type_ == type && !integers_ && !buffer_.readonly; }
+  /// Whether it holds integers, or native and aligned numbers of one of the four scalar types.
+  [[nodiscard]] bool readable() const { return array_.is_valid(); }
+  [[nodiscard]] bool writable_as(ElementType type) const;
   /// The type in which it would be solved.
-  [[nodiscard]] ElementType type() const { return type_.value_or(ElementType::float64); }
-  [[nodiscard]] Extents shape() const { return {buffer_.shape, static_cast<std::size_t>(buffer_.ndim)}; }
-  [[nodiscard]] Index size() const { return buffer_.len / buffer_.itemsize; }
+  [[nodiscard]] ElementType type() const { return type_; }
+  [[nodiscard]] Extents shape() const { return shape_; }
+  [[nodiscard]] Index size() const { return std::reduce(shape_.begin(), shape_.end(), Index{1}, std::multiplies()); }
 
   /// Takes a copy, unless it is of this type already.
   void convert(ElementType type);
@@ -45,12 +44,15 @@ class NumpyArray {
   [[nodiscard]] nanobind::object result() const;
 
  private:
-  void open(nanobind::handle array);
-  [[nodiscard]] Index stride(int axis) const { return buffer_.strides[axis] / buffer_.itemsize; }
+  /// Takes over a new reference.
+  void hold(PyObject* array, ElementType type);
+  [[nodiscard]] Index stride(std::size_t axis) const { return byte_strides_[axis] / size_of(type_); }
 
-  Py_buffer buffer_{};
-  std::optional<ElementType> type_;
-  bool integers_ = false;
+  nanobind::object array_;
+  ElementType type_ = {};
+  void* data_ = nullptr;
+  Extents shape_;
+  const Py_ssize_t* byte_strides_ = nullptr;
 };
 
 }  // namespace shoal::detail

@@ -183,7 +183,7 @@ nb::object multiply_chain(const nb::sequence& given, const std::vector<std::stri
 }  // namespace
 
 void define_shortcuts(nb::module_& module) {
-  NumpyArray::prepare(module);
+  NumpyArray::prepare();
   module.def("jones_shortcut", multiply_chain, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none());
   nb::dict shortcuts;

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -80,12 +80,13 @@ def common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex] =
     return "complex128" if double else "complex64"
 
 
-def _common_batch(arguments: Sequence[Argument]) -> Shape:
-    shapes = {argument.batch_shape for argument in arguments}
+def common_batch(batches: Mapping[str, Shape]) -> Shape:
+    """The shape to which the leading axes of these arguments broadcast."""
+    shapes = set(batches.values())
     try:
         return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
-        found = ", ".join(f"{argument.name} has {argument.batch_shape}" for argument in arguments)
+        found = ", ".join(f"{name} has {shape}" for name, shape in batches.items())
         raise ValueError(f"the leading axes do not broadcast: {found}") from None
 
 
@@ -130,7 +131,7 @@ class Call:
         self.launch = _core.Launch(self.context, self._route)
 
         numbers = [*inputs, *(number for number in weak if isinstance(number, Argument))]
-        self._batch_shape = _common_batch([*numbers, *integers])
+        self._batch_shape = common_batch({argument.name: argument.batch_shape for argument in (*numbers, *integers)})
         type_name = type_name or common_type(inputs, weak)
         for arguments, wanted in ((numbers, type_name), (integers, "int32")):
             for argument in arguments:

@@ -8,6 +8,7 @@ import dask.array as da
 import numpy as np
 
 from shoal._arguments import Shape
+from shoal._call import common_batch
 from shoal._dask.grid import Axes, Grid, edges, part
 from shoal._frameworks import Array
 from shoal._status import failure
@@ -18,11 +19,7 @@ class Stacks(Grid):
 
     def __init__(self, arrays: Mapping[str, Array], item_axes: Mapping[str, Axes]) -> None:
         batches = {name: array.shape[: max(array.ndim - len(item_axes[name]), 0)] for name, array in arrays.items()}
-        try:
-            self.batch_shape: Shape = np.broadcast_shapes(*batches.values())
-        except ValueError:
-            found = ", ".join(f"{name} has {shape}" for name, shape in batches.items())
-            raise ValueError(f"the leading axes do not broadcast: {found}") from None
+        self.batch_shape = common_batch(batches)
         self.batch_axes = [f"batch {number}" for number in range(len(self.batch_shape))]
         operands = {}
         for name, array in arrays.items():

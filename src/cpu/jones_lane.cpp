@@ -68,11 +68,13 @@ class ChainCursor {
   Places places_ = {};
 };
 
+/// The items of a chain that are taken together, and how far ahead they are prefetched.
+constexpr int run_items = 2048 / sizeof(algo::Jones<R, 4>);
+
 /// The processor's own prefetcher starts anew with each run and page, and leaves half of the bandwidth unused.
 template <int Count, bool Written>
 SHOAL_INLINE void prefetch_ahead(const Places& places) {
-  constexpr int items = 2048 / sizeof(algo::Jones<R, 4>);
-  const std::intptr_t first = places.first + items * places.step;
+  const std::intptr_t first = places.first + run_items * places.step;
 #pragma GCC unroll 8
   for (int offset = 0; offset < int{sizeof(algo::Jones<L, Count>)}; offset += 64) {
     __builtin_prefetch(&Operand::element<const std::byte>(first + offset), Written ? 1 : 0);
@@ -94,10 +96,9 @@ void extend_chains(const ChainCall& call, int k, const ChainCursor& start, int i
 /// by side is three times slower where they lie a power of two apart. A run is as long as the prefetches reach, so all
 /// terms are on their way from memory at once.
 void multiply(const ChainCall& call, Index begin, Index end) {
-  constexpr int run = 2048 / sizeof(algo::Jones<R, 4>);
-  algo::Jones<L, 4> chains[run / L::width];
-  for (; begin < end; begin += run) {
-    const auto items = static_cast<int>(end - begin < run ? end - begin : run);
+  algo::Jones<L, 4> chains[run_items / L::width];
+  for (; begin < end; begin += run_items) {
+    const auto items = static_cast<int>(end - begin < run_items ? end - begin : run_items);
     const ChainCursor start(call, begin);
     for (int k = 0; k < call.term_count; ++k) {
       const int count = call.terms[k].count;

@@ -4,7 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <deque>
+#include <vector>
 
 #include "core/element.hpp"
 #include "numpy_array.hpp"
@@ -156,7 +156,7 @@ auto of_matrices_and_columns(Operation operation) {
 nb::object multiply_chain(const nb::sequence& given, const std::vector<std::string>& schemas,
                           const std::vector<bool>& adjoint, const std::vector<bool>& inverse, std::string output_schema,
                           bool squeeze, nb::handle out) {
-  std::deque<NumpyArray> arrays;
+  std::vector<NumpyArray> arrays;
   std::vector<JonesTerm> terms;
   for (const nb::handle term : given) {
     const NumpyArray& array = arrays.emplace_back(term);

@@ -14,6 +14,14 @@ if(SHOAL_CUDA)
   target_link_libraries(shoal-bench PRIVATE CUDA::cublas CUDA::cusolver)
 endif()
 
+add_executable(shoal-sweep sweep/arguments.cpp sweep/main.cpp)
+target_compile_options(shoal-sweep PRIVATE -O1)
+target_link_libraries(shoal-sweep PRIVATE shoal_test_support LAPACK::LAPACK OpenMP::OpenMP_CXX)
+if(SHOAL_CUDA)
+  target_sources(shoal-sweep PRIVATE sweep/gpu.cpp sweep/gpu_peers.cpp)
+  target_link_libraries(shoal-sweep PRIVATE CUDA::cublas CUDA::cusolver)
+endif()
+
 if(SHOAL_TESTS)
   add_test(NAME benchmark-checks-its-answers COMMAND
     shoal-bench cpu-eigh-3 cpu-eigh-5 cpu-eigvals-8 cpu-eig-4 cpu-solve-4 --all-types --batch 100)

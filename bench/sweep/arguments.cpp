@@ -1,0 +1,67 @@
+#include "core/call.hpp"
+#include "sweep.hpp"
+
+namespace shoal::sweep {
+namespace {
+
+Members make_members(Arena& arena, const test::Data& model, Index batch) {
+  std::byte* const data = arena.take(batch * model.member_bytes());
+  return {data, detail::dense_operand(data, model.type(), batch, model.rows(), model.cols())};
+}
+
+}  // namespace
+
+Output Members::first(Index count) const {
+  detail::Operand part = operand;
+  part.batch = part.axes[0].extent = count;
+  return Output(part);
+}
+
+Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch)
+    : context_(context), job_(job) {
+  for (const test::Data& input : job.inputs) {
+    const Members& own = inputs_.emplace_back(make_members(arena, input, batch));
+    Index filled = std::min(input.count(), batch);
+    test::copy_bytes(context, own.data, input.member(0), filled * own.member_bytes());
+    for (; filled < batch; filled *= 2) {
+      test::copy_bytes(context, own.member(filled), own.data, std::min(filled, batch - filled) * own.member_bytes());
+    }
+    Members& peer = peer_inputs.emplace_back(make_members(arena, input, batch));
+    peer.operand.row_stride = 1;
+    peer.operand.col_stride = input.rows();
+  }
+  for (const test::Data& output : job.outputs) {
+    outputs.push_back(make_members(arena, output, batch));
+  }
+}
+
+std::function<void()> Arguments::call(const Plan& plan, Index batch, Arena& arena) const {
+  const auto views = [&](const std::vector<Members>& all) {
+    std::vector<Output> list;
+    std::ranges::transform(all, std::back_inserter(list), [&](const Members& x) { return x.first(batch); });
+    return list;
+  };
+  const std::span workspace(arena.take(plan.workspace_bytes()), plan.workspace_bytes());
+  return [=, this, in = views(inputs_), out = views(outputs)] { job_.call({plan, workspace}, in, out); };
+}
+
+void Arguments::check_status(Index batch) const {
+  Status status = Status::ok;
+  if (job_.has_status()) {
+    test::copy_bytes(context_, &status, outputs.back().member(batch - 1), sizeof(status));
+  }
+  if (status != Status::ok) {
+    throw std::runtime_error("a matrix failed");
+  }
+}
+
+void Arguments::restore(int input, Index batch) const {
+  const Members& from = inputs_.at(input);
+  if (from.operand.type == ElementType::int32) {
+    test::copy_bytes(context_, peer_inputs[input].data, from.data, batch * from.member_bytes());
+  } else {
+    copy(context_, from.first(batch), peer_inputs[input].first(batch));
+  }
+}
+
+}  // namespace shoal::sweep

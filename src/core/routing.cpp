@@ -108,6 +108,7 @@ constexpr std::array gpu_rules{
     Rule{eig,       Route::cusolver,         square_limit,                     any,       0},
     Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
     Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
+    Rule{linear,    Route::cuda_slabs,       all(cuda_linear_slabs_limit),     any,       0},
     Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
     Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
     Rule{triangles, Route::cuda_team,        all(32),                          any,       0},
@@ -158,10 +159,10 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  static constexpr std::array<std::string_view, 15> names{
+  static constexpr std::array<std::string_view, 16> names{
       "cpu-lane-fixed", "cpu-lane",      "cpu-copy",         "lapack",    "lapack-threaded",
       "blas",           "blas-threaded", "cuda-lane",        "cuda-team", "cuda-block",
-      "cuda-stages",    "cuda-tiles",    "cusolver-batched", "cusolver",  "cublas"};
+      "cuda-stages",    "cuda-tiles",    "cusolver-batched", "cusolver",  "cublas", "cuda-slabs"};
   return names.at(static_cast<std::size_t>(route));
 }
 

@@ -25,6 +25,7 @@ enum class Route {
   cusolver_batched,
   cusolver,
   cublas,
+  cuda_slabs,
 };
 
 // The sizes that Shoal's own kernels are compiled for.
@@ -36,6 +37,7 @@ inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
 inline constexpr int cuda_linear_team_limit = 128;
+inline constexpr int cuda_linear_slabs_limit = 256;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
 constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
 

@@ -44,9 +44,7 @@ class Plugin final : public CudaBackend {
     if (device < 0 || device >= count) {
       fail(ErrorCode::unavailable, "device is GPU ", device, ", expected one from 0 to ", count - 1);
     }
-    int major = 0;
-    check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "asking about the GPU");
-    if (major < 8) {
+    if (const int major = limits_of(device).compute_capability / 10; major < 8) {
       fail(ErrorCode::unavailable, "GPU ", device, " has compute capability ", major, ".x, expected 8.0 or newer");
     }
     return device;

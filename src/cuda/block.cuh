@@ -11,7 +11,8 @@ struct BlockGroup : WarpTeam<Size> {
   __device__ void sync() const { __syncthreads(); }
 };
 
-template <int Size>
+/// Unless `Exact`, the block may have been launched with fewer warps.
+template <int Size, bool Exact = true>
 struct BlockTeam {
   static_assert(Size % warp_size == 0);
   static constexpr int size = Size;
@@ -30,8 +31,8 @@ struct BlockTeam {
     __syncthreads();
     T total = 0;
     SHOAL_UNROLL
-    for (const T part : sums) {
-      total += part;
+    for (int warp = 0; warp < warps; ++warp) {
+      total += exists(warp) ? sums[warp] : 0;
     }
     __syncthreads();
     return total;
@@ -52,7 +53,7 @@ struct BlockTeam {
     __syncthreads();
     Candidate best = candidates[0];
     SHOAL_UNROLL
-    for (int warp = 1; warp < warps; ++warp) {
+    for (int warp = 1; warp < warps && exists(warp); ++warp) {
       const Candidate other = candidates[warp];
       best = other.value > best.value || (other.value == best.value && other.label < best.label) ? other : best;
     }
@@ -67,11 +68,15 @@ struct BlockTeam {
       words[threadIdx.x / warp_size] = word;
     }
     __syncthreads();
-    SHOAL_UNROLL
-    for (const std::uint32_t other : words) {
-      word = max(word, other);
+    if constexpr (!Exact) {
+      return Warp{}.highest(exists(Warp{}.rank()) ? words[Warp{}.rank()] : 0);
+    } else {
+      SHOAL_UNROLL
+      for (const std::uint32_t other : words) {
+        word = max(word, other);
+      }
+      return word;
     }
-    return word;
   }
 
   [[nodiscard]] __device__ bool lockstep_any(bool vote) const { return __syncthreads_or(static_cast<int>(vote)) != 0; }
@@ -79,6 +84,8 @@ struct BlockTeam {
  private:
   using Warp = WarpTeam<warp_size>;
   static constexpr int warps = Size / warp_size;
+
+  __device__ static bool exists(int warp) { return Exact || warp * warp_size < static_cast<int>(blockDim.x); }
 };
 
 }  // namespace shoal::detail::cuda

@@ -58,7 +58,7 @@ class UrgentStream {
 }  // namespace
 
 BlockCholesky::BlockCholesky(int device, Index n)
-    : device_(device), shared_limit_(shared_memory_limit(device)), n_(n) {}
+    : device_(device), shared_limit_(limits_of(device).shared_limit), n_(n) {}
 
 void BlockCholesky::run(const DeviceBlock& a, int* failed, std::byte* workspace, cudaStream_t stream) const {
   const Lease<Cublas> for_rest(device_);

@@ -53,7 +53,7 @@ class EigOnHost final : public Solver {
       require_no_capture(context.stream());
       // Enough members that few threads wait at the end of a chunk.
       const Index most = std::max<Index>(workspace_limit / 4 / member_bytes(problem), 1);
-      problem.batch = chunk_size_ = divide_up(problem.batch, divide_up(problem.batch, most));
+      problem.batch = chunk_size_ = even_share(problem.batch, most);
       chunk_bytes_ = chunk_size_ * member_bytes(problem) + 16 * workspace_alignment;
     }
     on_host_ = make_host_eig(problem, route != Route::lapack, threads,

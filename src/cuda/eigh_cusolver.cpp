@@ -26,7 +26,7 @@ class CusolverEigh final : public Solver {
     Index most = batched ? std::clamp<Index>(workspace_limit / (problem.n * problem.n * sizeof(S)), 1, 1 << 15) : 1;
     const Index batch = batched && problem.n <= paired_limit ? std::max<Index>(problem.batch, 2) : problem.batch;
     do {
-      chunk_.batch = divide_up(batch, divide_up(batch, most));
+      chunk_.batch = even_share(batch, most);
       sizes_ = cusolver->syev_workspace(chunk_);
       most = std::max<Index>(chunk_.batch * workspace_limit / static_cast<Index>(total_bytes()), 1);
     } while (most < chunk_.batch);
@@ -46,13 +46,12 @@ class CusolverEigh final : public Solver {
                                parts.at<int>(workspace, 3),
                                chunk_.batch,
                                chunk_.vectors};
-    for (Index begin = 0; begin < call.a.batch; begin += chunk_.batch) {
-      const EighCall part = slice(call, begin, std::min(chunk_.batch, call.a.batch - begin));
+    for_each_chunk(call, chunk_.batch, [&](const EighCall& part) {
       check(launch_vendor_import(part, batch, stream), "launching the copy for cuSOLVER");
       cusolver->syev(chunk_, batch.matrices, batch.values, batch.info, parts.at<std::byte>(workspace, 4), sizes_,
                      stream);
       check(launch_vendor_export(batch, part, stream), "launching the copy from cuSOLVER");
-    }
+    });
   }
 
  private:

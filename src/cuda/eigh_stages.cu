@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(eigenvalue_threads(cuda_eigh_stages_limit), 1)
 }
 
 template <class S, int N, int Columns>
-__global__ void __launch_bounds__(N, (sizeof(S) == 16 ? 256 : 512) / N)
+__global__ void __launch_bounds__(N, (algo::is_complex<S> ? 256 : 512) / N)
     eigenvector_kernel(const __grid_constant__ EighCall call, const __grid_constant__ StageMemory<S> memory) {
   extern __shared__ __align__(16) std::byte shared[];
   using Scratch = SlabScratch<S, N, Columns>;
@@ -121,7 +121,7 @@ cudaError_t launch_eigenvectors(const EighCall& call, const StageMemory<S>& memo
 
 /// A few matrices are spread over more blocks than they need, which shortens each step.
 template <class S>
-cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const StageDevice& device, cudaStream_t stream) {
+cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device, cudaStream_t stream) {
   constexpr int most = cuda_eigh_stages_limit;
   const Index n = call.a.rows;
   int blocks = least_cluster_blocks<S>(n, device.shared_limit);
@@ -138,17 +138,18 @@ cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const Sta
 
 /// Narrow slabs, while there are multiprocessors to spare.
 template <class S, int N>
-cudaError_t find_vectors(const EighCall& call, const StageMemory<S>& memory, const StageDevice& device,
+cudaError_t find_vectors(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device,
                          cudaStream_t stream) {
   const Index narrow_slabs = call.a.batch * divide_up(call.vectors.cols, SlabScratch<S, N, 1>::width);
   const bool few = narrow_slabs * N <= Index{256} * device.multiprocessors;
-  return (few ? launch_eigenvectors<S, N, 1> : launch_eigenvectors<S, N, 2>)(call, memory, device.shared_limit, stream);
+  const bool narrow = few || sizeof(SlabScratch<S, N, 2>) > static_cast<std::size_t>(device.shared_limit);
+  return (narrow ? launch_eigenvectors<S, N, 1> : launch_eigenvectors<S, N, 2>)(call, memory, device.shared_limit, stream);
 }
 
 }  // namespace
 
 template <algo::Number S>
-cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memory, const StageDevice& device,
+cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device,
                                cudaStream_t stream) {
   constexpr int most = cuda_eigh_stages_limit;
   cudaError_t error = reduce(call, memory, device, stream);
@@ -160,6 +161,6 @@ cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memor
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;
-template cudaError_t launch_eigh_stages(const EighCall&, const StageMemory<Element>&, const StageDevice&, cudaStream_t);
+template cudaError_t launch_eigh_stages(const EighCall&, const StageMemory<Element>&, const DeviceLimits&, cudaStream_t);
 
 }  // namespace shoal::detail::cuda

@@ -5,8 +5,7 @@
 #include "core/call.hpp"
 #include "core/routing.hpp"
 #include "core/sizes.hpp"
-#include "cuda/stage.hpp"
-#include "shoal/algo/block/back_transform.hpp"
+#include "cuda/back_transform.hpp"
 #include "shoal/algo/block/eigh.hpp"
 #include "shoal/algo/block/merge_log.hpp"
 
@@ -39,7 +38,7 @@ class StageMemory {
       : StageMemory(workspace, layout(count, n, vectors), static_cast<int>(n), vectors) {}
 
   [[nodiscard]] SHOAL_INLINE Note& note(Index b) const { return notes_[b]; }
-  [[nodiscard]] SHOAL_INLINE algo::Reduced<S> reduced(Index b) const {
+  [[nodiscard]] SHOAL_INLINE Reduced<S> reduced(Index b) const {
     return {first_.rows + b * n_, vectors_ ? first_.reflectors + b * n_ * n_ : nullptr};
   }
   /// The columns of the log's eigenvectors, by ascending eigenvalue.
@@ -60,7 +59,7 @@ class StageMemory {
   int n_;
   bool vectors_;
   Note* notes_;
-  algo::Reduced<S> first_;
+  Reduced<S> first_;
   int* order_;
   algo::LoggedColumn<R>* log_;
 };
@@ -136,7 +135,7 @@ SHOAL_INLINE void run_reduction(const EighCall& call, const StageMemory<S>& memo
   cluster.sync();
   algo::ClusterReduction<Cluster, Warp, S, N, Rows>(cluster, warp, n, rows, scratch.steps, scratch.reduced).run();
 
-  const algo::Reduced<S> reduced = memory.reduced(b);
+  const Reduced<S> reduced = memory.reduced(b);
   for (int h = cluster.warp * Warp::size + warp.rank(); cluster.block == 0 && h < n; h += cluster.warps * Warp::size) {
     reduced.rows[h] = scratch.reduced[n - 1 - h];
   }
@@ -160,7 +159,7 @@ SHOAL_INLINE void run_eigenvalues(const EighCall& call, const StageMemory<S>& me
   using R = algo::LaneOf<S>;
   const auto n = static_cast<int>(call.a.rows);
   const int own = thread / Group::size;
-  const algo::Reduced<S> reduced = memory.reduced(b);
+  const Reduced<S> reduced = memory.reduced(b);
   const auto note = memory.note(b);
   if (group.rank() == 0) {
     scratch.values[own] = own < n ? reduced.rows[own].diagonal : R(0);
@@ -195,7 +194,7 @@ union SlabScratch {
   static constexpr int width = 16 * Columns;
 
   algo::Slab<algo::LaneOf<S>, N, width> slab;
-  algo::ReflectorPanel<S, N> panel;
+  ReflectedSlab<S, N, width> reflected;
 };
 
 /// Finds the columns of the output from `first` on.
@@ -210,27 +209,26 @@ SHOAL_INLINE void run_eigenvectors(const EighCall& call, const StageMemory<S>& m
   }
   algo::replay_merges(block, n, memory.log(b), scratch.slab);
 
-  const int padding = N - n;
-  const auto column_of = [&](int c) SHOAL_INLINE_LAMBDA { return thread / Group::size + 16 * c; };
-  algo::BlockRow<Group, S, N> x[Columns];
-  SHOAL_UNROLL
-  for (int c = 0; c < Columns; ++c) {
-    x[c].fill(group, [&](int i) SHOAL_INLINE_LAMBDA {
-      return i >= padding ? algo::from_real<S>(scratch.slab.rows[i - padding].entry[column_of(c)]) : algo::zero<S>();
-    });
-  }
+  // The two slabs share their memory.
+  const auto own = scratch.slab.rows[thread];
   block.sync();
-  algo::back_transform(thread, group, n, memory.reduced(b), scratch.panel, x);
+  SHOAL_UNROLL
+  for (int c = 0; c < scratch.width; ++c) {
+    scratch.reflected.x().aligned_row(thread, 0)[c] = algo::from_real<Wide<S>>(thread < n ? own.entry[c] : 0);
+  }
+  scratch.reflected.reflect(block, n, memory.reduced(b));
 
   const bool solved = memory.note(b).status == Status::ok;
   const std::intptr_t member = call.vectors.member<S>(b);
-  SHOAL_UNROLL
-  for (int c = 0; c < Columns; ++c) {
-    algo::detail::normalise_column(group, x[c]);
-    x[c].for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA {
-      if (const int j = first + column_of(c); i >= padding && j < count) {
+  SHOAL_NO_UNROLL
+  for (int c = thread / Group::size; c < scratch.width; c += 16) {
+    algo::BlockRow<Group, S, N> x;
+    x.fill(group, [&](int i) SHOAL_INLINE_LAMBDA { return narrowed<S>(scratch.reflected.x()(i, c)); });
+    algo::detail::normalise_column(group, x);
+    x.for_each(group, [&](int i, S entry) SHOAL_INLINE_LAMBDA {
+      if (const int j = first + c; i < n && j < count) {
         entry = solved ? entry : algo::not_a_number<S>();
-        store_element(Operand::element<S>(member + call.vectors.entry<S>(i - padding, j)),
+        store_element(Operand::element<S>(member + call.vectors.entry<S>(i, j)),
                       call.conjugate ? algo::conj(entry) : entry);
       }
     });

@@ -24,7 +24,7 @@ class GpuFrameKernels final : public FrameKernels {
 
  public:
   GpuFrameKernels(int device, const FrameShape& shape) : device_(device), batch_(shape.batch) {
-    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device), "asking about the GPU");
+    multiprocessors_ = limits_of(device).multiprocessors;
     const Index side = divide_up(shape.depth * (is_complex(shape.type) ? 2 : 1), gram_side);
     const Index pixels = std::max<Index>(shape.height * shape.width, 1);
     gram_.tiles = static_cast<int>(side * (side + 1) / 2);

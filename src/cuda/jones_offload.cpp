@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "cuda/jones.hpp"
-#include "cuda/slabs.hpp"
+#include "cuda/streamed_slabs.hpp"
 
 namespace shoal::detail::cuda {
 namespace {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/call.hpp"
+#include "cuda/device_limits.hpp"
 
 namespace shoal::algo {
 template <Lane L>
@@ -26,22 +27,13 @@ cudaError_t launch_eigh_team(const EighCall& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_eigh_block(const EighCall& call, int shared_limit, cudaStream_t stream);
 
-struct StageDevice {
-  int shared_limit;
-  int multiprocessors;
-  bool has_clusters;
-};
-
 template <algo::Number S>
 class StageMemory;
 
 /// For n up to `cuda_eigh_stages_limit` if the device has its `least_cluster_blocks`, and at most 65,535 members.
 template <algo::Number S>
-cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memory, const StageDevice& device,
+cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device,
                                cudaStream_t stream);
-
-/// Whether the kernels that a GPU of this compute capability would run, such as 90, were compiled with clusters.
-bool runs_clusters(int compute_capability);
 
 /// Part of a warp to a matrix, for n up to `cuda_eig_team_limit` if its `eig_layout` fits in `shared_limit` bytes.
 template <algo::Number S>
@@ -101,6 +93,15 @@ cudaError_t launch_linear_lane(const LinearCall& call, cudaStream_t stream);
 /// `shared_limit` bytes: the most that a block can have on this device.
 template <algo::Number S>
 cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStream_t stream);
+
+template <algo::Number S>
+class SlabMemory;
+
+/// A block to a matrix, or to a slab of its right-hand sides, for n up to `cuda_linear_slabs_limit` and at most 65,535
+/// members.
+template <algo::Number S>
+cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& memory, const DeviceLimits& device,
+                                cudaStream_t stream);
 
 /// Both take any sizes.
 template <algo::Number S>

@@ -93,7 +93,7 @@ class LargeCholesky final : public LargeSolver {
 class LargeSubstitution final : public LargeSolver {
  public:
   LargeSubstitution(int device, const Problem& problem)
-      : LargeSolver(device), problem_(problem), shared_limit_(shared_memory_limit(device)) {}
+      : LargeSolver(device), problem_(problem), shared_limit_(limits_of(device).shared_limit) {}
 
  private:
   /// cuBLAS cannot take a diagonal that is kept apart, so it gets copies of the diagonal blocks, of this size.

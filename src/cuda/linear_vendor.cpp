@@ -24,7 +24,7 @@ class VendorLinear final : public Solver {
     require_no_capture(context.stream());
     if (batched) {
       const Index most = std::clamp<Index>(workspace_limit / static_cast<Index>(layout().bytes()), 1, 1 << 15);
-      chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
+      chunk_ = even_share(problem.batch, most);
     } else if (eliminates(problem.operation) || factoring_.cholesky) {
       sizes_ = Lease<Cusolver>(device_)->factor_workspace(factoring_);
     }
@@ -47,10 +47,7 @@ class VendorLinear final : public Solver {
                               parts.at<DenseNote>(workspace, 7),
                               room_,
                               batched_};
-    for (Index begin = 0; begin < call.a.batch; begin += chunk_) {
-      run_chunk(slice(call, begin, std::min(chunk_, call.a.batch - begin)), batch, parts.at<std::byte>(workspace, 8),
-                stream);
-    }
+    for_each_chunk(call, chunk_, [&](const LinearCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 8), stream); });
   }
 
  private:

@@ -25,7 +25,7 @@ class Chunked {
       : context_(context), description_(std::move(description)) {
     const std::size_t budget = context.offload().memory_budget;
     for (Index most = std::max<Index>(chunk_bytes / bytes_of_member, 1);; most = size_ / 2) {
-      size_ = divide_up(batch, divide_up(batch, most));
+      size_ = even_share(batch, most);
       solver_ = make(size_);
       const std::size_t slot_bytes = size_ * bytes_of_member + 16 * workspace_alignment;
       if (budget == 0 || size_ == 1 || slots_for(batch) * slot_bytes + solver_->workspace_bytes() <= budget) {

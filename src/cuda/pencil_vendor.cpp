@@ -26,14 +26,13 @@ class VendorPencil final : public Solver {
         large_(is_large_eigh(n_, route != Route::cusolver)) {
     const auto linear_solver = [&](Operation operation, Index columns) {
       const Problem step{operation, type_, chunk_, n_, columns};
-      const bool on_chip = n_ <= cuda_linear_team_limit && fits(device_, step, Route::cuda_team);
       const Route vendor = route == Route::cusolver ? route : Route::cusolver_batched;
-      return make_solver(context, step, on_chip ? Route::cuda_team : vendor);
+      return make_solver(context, step, n_ <= cuda_linear_slabs_limit ? Route::cuda_slabs : vendor);
     };
     const Operation standard = finds_vectors(problem.operation) ? Operation::eigh : Operation::eigvalsh;
     Index most = large_ ? 1 : std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);
     do {
-      chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
+      chunk_ = even_share(problem.batch, most);
       cholesky_ = linear_solver(Operation::cholesky, 0);
       triangular_ = linear_solver(Operation::solve_triangular, n_);
       eigh_ = make_solver(context, {standard, type_, chunk_, n_}, route);
@@ -56,10 +55,7 @@ class VendorPencil final : public Solver {
     const PencilBatch<S> batch{parts.at<S>(workspace, 5),      parts.at<S>(workspace, 0),
                                parts.at<R>(workspace, 1),      parts.at<algo::Reduction<R>>(workspace, 2),
                                parts.at<Status>(workspace, 3), parts.at<Status>(workspace, 4)};
-    for (Index begin = 0; begin < call.a.batch; begin += chunk_) {
-      run_chunk(slice(call, begin, std::min(chunk_, call.a.batch - begin)), batch, parts.at<std::byte>(workspace, 6),
-                stream);
-    }
+    for_each_chunk(call, chunk_, [&](const EighCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 6), stream); });
   }
 
  private:

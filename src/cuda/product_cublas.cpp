@@ -27,11 +27,9 @@ class CublasProduct final : public Solver {
       otherwise_->run(any, workspace, stream);
       return;
     }
-    constexpr int most = 65535;  // Some of cuBLAS's kernels count members along a grid's short side.
     const Lease<Cublas> cublas(device_);
-    for (Index begin = 0; begin < call.c.batch; begin += most) {
-      cublas->gemm(slice(call, begin, clipped(call.c.batch, begin, most)), *a, *b, *c, stream);
-    }
+    // Some of cuBLAS's kernels count members along a grid's second axis.
+    for_each_chunk(call, longest_grid_column, [&](const ProductCall& part) { cublas->gemm(part, *a, *b, *c, stream); });
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/element.hpp"
-#include "core/sizes.hpp"
+#include "cuda/chunks.hpp"
 #include "shoal/plan.hpp"
 
 namespace shoal::detail::cuda {
@@ -17,7 +17,7 @@ struct Cut {
 
   /// Parts that are nearly equal, and at most `most`, which is a multiple of 32.
   static Cut evenly(Index length, Index most) {
-    const Index size = length > most ? divide_up(divide_up(length, divide_up(length, most)), 32) * 32 : length;
+    const Index size = length > most ? divide_up(even_share(length, most), 32) * 32 : length;
     return {length, size};
   }
 

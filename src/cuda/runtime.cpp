@@ -122,13 +122,6 @@ bool is_allocated_by_capture(cudaStream_t stream, const void* pointer) {
   });
 }
 
-int shared_memory_limit(int device) {
-  constexpr int static_bytes = 1024;  // More than any kernel declares.
-  int bytes = 0;
-  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "asking about the GPU");
-  return bytes - static_bytes;
-}
-
 void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
   check(cudaStreamSynchronize(stream), "waiting for the stream");

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/backend.hpp"
+#include "cuda/device_limits.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -33,9 +34,6 @@ void require_no_capture(cudaStream_t stream);
 
 /// Whether the stream is capturing a graph in which an allocation holds this address.
 bool is_allocated_by_capture(cudaStream_t stream, const void* pointer);
-
-/// The most dynamic shared memory that a block of Shoal's can have.
-int shared_memory_limit(int device);
 
 /// Copies in either direction, and waits for the stream.
 void transfer(void* to, const void* from, std::size_t bytes, cudaStream_t stream);

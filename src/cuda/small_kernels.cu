@@ -41,9 +41,4 @@ cudaError_t launch_upload(std::span<const void* const> pointers, const void** to
   return cudaGetLastError();
 }
 
-bool runs_clusters(int compute_capability) {
-  constexpr int compiled[] = {__CUDA_ARCH_LIST__};
-  return std::ranges::any_of(compiled, [&](int own) { return 900 <= own && own <= 10 * compute_capability; });
-}
-
 }  // namespace shoal::detail::cuda

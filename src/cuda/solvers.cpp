@@ -1,5 +1,6 @@
 #include "cuda/solvers.hpp"
 
+#include "cuda/chunks.hpp"
 #include "cuda/eig_team.hpp"
 #include "cuda/eigh_block.hpp"
 #include "cuda/kernels.hpp"
@@ -20,10 +21,7 @@ class KernelSolver final : public Solver {
 
   void run(const Call& any, std::byte* /*workspace*/, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
-    const auto& call = std::get<Specific>(any);
-    for (Index begin = 0; begin < call.a.batch; begin += largest_grid) {
-      check(launch_(slice(call, begin, clipped(call.a.batch, begin, largest_grid)), stream), "launching a kernel");
-    }
+    for_each_chunk(std::get<Specific>(any), largest_grid, [&](const Specific& part) { check(launch_(part, stream), "launching a kernel"); });
   }
 
  private:
@@ -40,7 +38,7 @@ template <algo::Number S>
 std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Route route) {
   const auto with_limit = [&]<class Specific>(cudaError_t (*launch)(const Specific&, int, cudaStream_t)) {
     return launching<Specific>(device,
-                               [=, limit = shared_memory_limit(device)](const Specific& call, cudaStream_t stream) {
+                               [=, limit = limits_of(device).shared_limit](const Specific& call, cudaStream_t stream) {
                                  return launch(call, limit, stream);
                                });
   };
@@ -74,7 +72,7 @@ bool fits(int device, const Problem& problem, Route route) {
     return true;
   }
   const auto n = static_cast<int>(problem.n);
-  const int limit = shared_memory_limit(device);
+  const int limit = limits_of(device).shared_limit;
   return with_number(problem.type, [&]<class S>(S) {
     if (route == Route::cuda_block) {
       return block_size_for(n) == 32 || sizeof(algo::BlockScratch<S, 64>) <= static_cast<std::size_t>(limit);
@@ -97,6 +95,9 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
   if (route == Route::cuda_stages) {
     return is_generalized(problem.operation) ? make_vendor_pencil(context, problem, route)
                                              : make_eigh_stages(context.device(), problem);
+  }
+  if (route == Route::cuda_slabs) {
+    return make_linear_slabs(context.device(), problem);
   }
   if (route == Route::cusolver || route == Route::cusolver_batched) {
     if (is_generalized(problem.operation)) {

@@ -37,6 +37,8 @@ std::unique_ptr<Solver> make_eig_on_host(const Context& context, const Problem& 
 bool fits_eigh_stages(int device, const Problem& problem);
 std::unique_ptr<Solver> make_eigh_stages(int device, const Problem& problem);
 
+std::unique_ptr<Solver> make_linear_slabs(int device, const Problem& problem);
+
 std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route);
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);

@@ -6,7 +6,7 @@
 #include "core/host_copy.hpp"
 #include "cuda/block_cholesky.hpp"
 #include "cuda/cublas.hpp"
-#include "cuda/slabs.hpp"
+#include "cuda/streamed_slabs.hpp"
 #include "cuda/solvers.hpp"
 
 namespace shoal::detail::cuda {
@@ -26,7 +26,7 @@ struct Slab {
 
 /// `source(panel_first)` is the matrix to read, and `work(slab, after)` returns its last mark.
 template <class Source, class Work>
-Mark sweep(TileMover& mover, const SlabMemory& memory, Mark done, Source source, Work work) {
+Mark sweep(TileMover& mover, const StreamedMemory& memory, Mark done, Source source, Work work) {
   const Operand model = source(0);
   const Index n = model.rows;
   const Index width = memory.width();
@@ -60,7 +60,7 @@ Mark sweep(TileMover& mover, const SlabMemory& memory, Mark done, Source source,
 /// what it replaces.
 void stream_lauum(const Context& context, const Problem& problem, const TriangleCall& whole) {
   TileMover mover(context);
-  const SlabMemory memory(mover, context, problem, problem.n, [](Index /*width*/) { return std::size_t{0}; });
+  const StreamedMemory memory(mover, context, problem, problem.n, [](Index /*width*/) { return std::size_t{0}; });
   const Lease<Cublas> cublas(context.device());
   stream_members(
       mover, context, memory, whole, {whole.opposite ? -1 : 1}, [&](const TriangleCall& call, const Mark& start) {
@@ -99,7 +99,7 @@ void stream_lauum(const Context& context, const Problem& problem, const Triangle
 void stream_cholesky(const Context& context, const Problem& problem, const LinearCall& whole) {
   TileMover mover(context);
   std::optional<BlockCholesky> corner_cholesky;
-  const SlabMemory memory(mover, context, problem, problem.n, [&](Index width) {
+  const StreamedMemory memory(mover, context, problem, problem.n, [&](Index width) {
     return corner_cholesky.emplace(context.device(), width).workspace_bytes();
   });
   const Lease<Cublas> cublas(context.device());

@@ -1,7 +1,7 @@
 // solve_triangular and cho_solve with a triangle on the host, in however little of the GPU's memory. As many right-hand
 // sides as fit stay there, and the triangle streams past them in slabs.
 #include "cuda/cublas.hpp"
-#include "cuda/slabs.hpp"
+#include "cuda/streamed_slabs.hpp"
 #include "cuda/solvers.hpp"
 
 namespace shoal::detail::cuda {
@@ -103,7 +103,7 @@ class StreamedSubstitution {
 
   Context context_;
   TileMover mover_;
-  SlabMemory memory_;
+  StreamedMemory memory_;
   Lease<Cublas> cublas_;
   Index n_;
   Index columns_;

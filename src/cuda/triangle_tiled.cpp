@@ -19,7 +19,7 @@ class TiledTriangle final : public Solver {
  public:
   TiledTriangle(const Context& context, const Problem& problem)
       : device_(context.device()),
-        shared_limit_(shared_memory_limit(device_)),
+        shared_limit_(limits_of(device_).shared_limit),
         n_(problem.n),
         inverts_(problem.operation == Operation::cho_inverse),
         width_(n_ < 1024 ? n_ : divide_up(n_, 8 * 128) * 128) {
@@ -27,7 +27,7 @@ class TiledTriangle final : public Solver {
         4 * (TileBoard::counters_per_member(n_) + 1) + (inverts_ ? n_ * n_ * Index{sizeof(S)} : 0);
     // The substitutions may need twice as much again.
     const Index most = std::clamp<Index>(workspace_limit / 4 / member_bytes, 1, 1 << 20);
-    chunk_ = divide_up(problem.batch, divide_up(problem.batch, most));
+    chunk_ = even_share(problem.batch, most);
     const Context on_device = Context::cuda(context.stream(), device_);
     for (Index first = 0; inverts_ && first < n_; first += width_) {
       const Problem columns{Operation::solve_triangular, problem.type, chunk_, n_ - first,
@@ -45,9 +45,7 @@ class TiledTriangle final : public Solver {
     if (inverts_) {
       require_no_capture(stream);
     }
-    const auto& whole = std::get<TriangleCall>(any);
-    for (Index begin = 0; begin < whole.a.batch; begin += chunk_) {
-      TriangleCall call = slice(whole, begin, std::min(chunk_, whole.a.batch - begin));
+    for_each_chunk(std::get<TriangleCall>(any), chunk_, [&](TriangleCall call) {
       const Parts parts = layout(call.a.batch);
       check(cudaMemsetAsync(workspace, 0, parts.offset(inverse_part), stream), "clearing the workspace");
       if (inverts_) {
@@ -55,7 +53,7 @@ class TiledTriangle final : public Solver {
       }
       const TileBoard board{parts.at<Status>(workspace, status_part), parts.at<int>(workspace, counter_part)};
       check(launch_triangle_tiles<S>(call, board, shared_limit_, stream), "launching a kernel");
-    }
+    });
   }
 
  private:

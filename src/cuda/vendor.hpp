@@ -7,12 +7,10 @@
 #include <array>
 #include <tuple>
 
+#include "cuda/chunks.hpp"
 #include "cuda/runtime.hpp"
 
 namespace shoal::detail::cuda {
-
-/// Batches go to the vendor in chunks that keep within this, unless a single matrix needs more.
-inline constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
 
 /// A vendor's handle has memory of its own, which work on an earlier stream may still be using.
 class Turns {

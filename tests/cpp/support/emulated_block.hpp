@@ -26,6 +26,8 @@ void run_block(Schedule schedule, std::size_t bytes, Body body, TeamSize<Size> s
   run_block<Size>(schedule, Threads, bytes, body, size);
 }
 
+void emulate_linear_slabs(const detail::LinearCall& call, Schedule schedule);
+
 /// For a standard problem with n up to 64.
 void emulate_eigh_stages(const detail::EighCall& call, Schedule schedule);
 

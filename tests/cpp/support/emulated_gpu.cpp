@@ -128,7 +128,7 @@ class EmulatedSolver final : public Solver {
                                                                                    schedule_);
       } else {
         const auto& call = std::get<LinearCall>(any);
-        (route_ == "cuda-lane" ? run_lanes<S> : run_teams<S>)(slice(call, 0, call.a.batch), schedule_);
+        (route_ == "cuda-lane" ? run_lanes<S> : route_ == "cuda-team" ? run_teams<S> : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
       }
     });
   }

@@ -55,8 +55,8 @@ class EmulatedTeam : public TeamSize<Size> {
 
   /// The same thread in a team of another size.
   template <int Other>
-  [[nodiscard]] EmulatedTeam<Other> among() const {
-    return {*emulator_, thread_};
+  [[nodiscard]] EmulatedTeam<Other> among(TeamSize<Other> other = {}) const {
+    return {*emulator_, thread_, other};
   }
 
   [[nodiscard]] int rank() const { return thread_ % this->size; }

@@ -6,14 +6,15 @@
 
 namespace shoal::algo {
 
-/// The first of the largest among the rows from `step` on, of which there are at most 128. Slot r of a thread has
+/// The first of the largest among the rows from `step` on, of which there are at most `Rows`. Slot r of a thread has
 /// `entry[r]` in `row[r]`.
 ///
 /// One 32-bit key holds the leading bits of a size and, below them, the row, so a single integer reduction finds the
 /// pivot. Only if another candidate has the same leading bits are the whole numbers compared.
-template <Team T, Number S, int Slots>
+template <int Rows = 128, Team T, Number S, int Slots>
 SHOAL_INLINE int find_pivot(T team, int step, const S (&entry)[Slots], const int (&row)[Slots]) {
-  constexpr std::uint32_t row_bits = 127;
+  constexpr std::uint32_t row_bits = Rows - 1;
+  static_assert((Rows & row_bits) == 0);
   std::uint32_t key[Slots];
   std::uint32_t own = 0;
   SHOAL_UNROLL

@@ -32,11 +32,11 @@ inline void fill_on_host(const Operand& x, double value, int threads) {
 }
 
 /// The GPU's memory for one call: slots for the slabs that pass, and the rest for columns that stay.
-class SlabMemory {
+class StreamedMemory {
  public:
   /// At most `kept_columns` are of use, and the work needs `scratch_bytes(width)` besides.
   template <class ScratchBytes>
-  SlabMemory(TileMover& mover, const Context& context, const Problem& problem, Index kept_columns,
+  StreamedMemory(TileMover& mover, const Context& context, const Problem& problem, Index kept_columns,
              ScratchBytes scratch_bytes) {
     const Index size = size_of(problem.type);
     const auto available = static_cast<Index>(available_bytes(context));
@@ -91,7 +91,7 @@ Mark stream_slabs(TileMover& mover, Index steps, const Mark& start, Upload uploa
 /// Calls `solve(member, start)`, which returns its last mark, for each member of a call on the host, and finishes the
 /// member by the verdict: a failure puts NaN in that region of its `x`.
 template <class Specific, class Solve>
-void stream_members(TileMover& mover, const Context& context, const SlabMemory& memory, const Specific& call,
+void stream_members(TileMover& mover, const Context& context, const StreamedMemory& memory, const Specific& call,
                     Region result, Solve solve) {
   for (Index b = 0; b < call.a.batch; ++b) {
     const Specific member = slice(call, b, 1);

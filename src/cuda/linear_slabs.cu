@@ -1,0 +1,91 @@
+// The kernels around slab_factors.hpp and slab_solve.hpp, for the element type SHOAL_TYPE.
+#include "cuda/block.cuh"
+#include "cuda/kernels.hpp"
+#include "cuda/slab_factors.hpp"
+#include "cuda/slab_solve.hpp"
+
+namespace shoal::detail::cuda {
+namespace {
+
+using Block = BlockTeam<cuda_linear_slabs_limit, false>;
+using Warp = WarpTeam<warp_size>;
+
+template <class S>
+using Factoring = SlabFactoring<S, factor_width<S>, Block, Warp>;
+
+/// Of the largest size. Complex sums take twice the registers.
+template <class S>
+constexpr int resident_blocks = algo::is_complex<S> ? 1 : 2;
+
+template <class S>
+__global__ void __launch_bounds__(Block::size, 2) slab_cholesky_kernel(const __grid_constant__ LinearCall call) {
+  extern __shared__ __align__(16) std::byte shared[];
+  Factoring<S>(call, blockIdx.x, {}, {}, shared).cholesky();
+}
+
+template <class S>
+__global__ void __launch_bounds__(Block::size, resident_blocks<S>)
+    slab_lu_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ SlabMemory<S> memory) {
+  extern __shared__ __align__(16) std::byte shared[];
+  Factoring<S>(call, blockIdx.x, {}, {}, shared).lu(memory);
+}
+
+/// A member's blocks are neighbours, so that they share its factors in the cache.
+template <class S, int Width>
+__global__ void __launch_bounds__(Block::size, resident_blocks<S>)
+    slab_solve_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ SlabMemory<S> memory) {
+  extern __shared__ __align__(16) std::byte shared[];
+  SlabSolving<S, Width, Block, Warp>(call, memory, blockIdx.y, {}, {}, shared)
+      .run(static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x));
+}
+
+template <class S>
+__global__ void finish_slabs_kernel(const __grid_constant__ LinearCall call,
+                                    const __grid_constant__ SlabMemory<S> memory, int blocks) {
+  finish_slabs(call, memory, blockIdx.x, blocks, static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x));
+}
+
+template <class Kernel, class... Rest>
+cudaError_t launch(Kernel kernel, dim3 grid, std::size_t bytes, int shared_limit, cudaStream_t stream,
+                   const LinearCall& call, const Rest&... rest) {
+  allow_shared_memory(kernel, static_cast<int>(bytes), shared_limit);
+  kernel<<<grid, slab_threads(call.a.rows), bytes, stream>>>(call, rest...);
+  return cudaGetLastError();
+}
+
+template <class S, int Width>
+cudaError_t substitute(const LinearCall& call, const SlabMemory<S>& memory, int shared_limit, cudaStream_t stream) {
+  const int blocks = slab_blocks(call.x.cols, Width);
+  const auto count = static_cast<unsigned>(call.a.batch);
+  const cudaError_t error = launch(slab_solve_kernel<S, Width>, dim3(blocks, count),
+                                   SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows), shared_limit, stream, call, memory);
+  return error != cudaSuccess || blocks == 1
+             ? error
+             : launch(finish_slabs_kernel<S>, count, 0, shared_limit, stream, call, memory, blocks);
+}
+
+}  // namespace
+
+template <algo::Number S>
+cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& memory, const DeviceLimits& device,
+                                cudaStream_t stream) {
+  const auto count = static_cast<unsigned>(call.a.batch);
+  if (call.operation == Operation::cholesky) {
+    return launch(slab_cholesky_kernel<S>, count, Factoring<S>::bytes(call.a.rows), device.shared_limit, stream, call);
+  }
+  if (eliminates(call.operation)) {
+    const cudaError_t error =
+        launch(slab_lu_kernel<S>, count, Factoring<S>::bytes(call.a.rows), device.shared_limit, stream, call, memory);
+    if (error != cudaSuccess || call.operation == Operation::lu_factor || is_determinant(call.operation)) {
+      return error;
+    }
+  }
+  const bool narrow = call.x.cols <= narrow_width ||
+                      call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <= Index{256} * device.multiprocessors;
+  return (narrow ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, device.shared_limit, stream);
+}
+
+using Element = NumberFor<ElementType::SHOAL_TYPE>;
+template cudaError_t launch_linear_slabs(const LinearCall&, const SlabMemory<Element>&, const DeviceLimits&, cudaStream_t);
+
+}  // namespace shoal::detail::cuda

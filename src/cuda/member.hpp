@@ -1,0 +1,116 @@
+// One matrix of an operand, for kernels that load its entries straight into registers.
+#pragma once
+
+#include "cuda/stage.hpp"
+
+namespace shoal::detail::cuda {
+
+/// The element at that address of global memory if it is `wanted`, and else zero. A branch would keep neighbouring
+/// loads from overlapping.
+template <algo::Number S>
+SHOAL_INLINE S load_if(bool wanted, std::intptr_t address) {
+#ifdef __CUDA_ARCH__
+  using R = algo::LaneOf<S>;
+  S x = algo::zero<S>();
+  if constexpr (algo::is_complex<S>) {
+    x = {load_if<R>(wanted, address), load_if<R>(wanted, address + sizeof(R))};
+  } else if constexpr (sizeof(S) == 4) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f32 %0, [%1];}" : "+f"(x) : "l"(address), "r"(int{wanted}));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f64 %0, [%1];}" : "+d"(x) : "l"(address), "r"(int{wanted}));
+  }
+  return x;
+#else
+  return wanted ? Operand::element<S>(address) : algo::zero<S>();
+#endif
+}
+
+template <algo::Number S>
+class Member {
+ public:
+  SHOAL_INLINE Member(const Operand& x, Index b)
+      : address_(x.member<S>(b)),
+        table_(x.kind == Operand::Kind::field ? reinterpret_cast<std::intptr_t>(x.data) : 0),
+        row_step_(x.row_stride * (table_ != 0 ? Index{sizeof(void*)} : Index{sizeof(S)})),
+        col_step_(x.col_stride * (table_ != 0 ? Index{sizeof(void*)} : Index{sizeof(S)})),
+        by_rows_(x.by_rows) {}
+
+  SHOAL_INLINE Member(S* rows, int pitch)
+      : address_(reinterpret_cast<std::intptr_t>(rows)), row_step_(pitch * int{sizeof(S)}), col_step_(sizeof(S)), by_rows_(true) {}
+
+  [[nodiscard]] SHOAL_INLINE bool by_rows() const { return by_rows_; }
+
+  [[nodiscard]] SHOAL_INLINE Member transposed() const {
+    Member other = *this;
+    other.row_step_ = col_step_;
+    other.col_step_ = row_step_;
+    other.by_rows_ = !by_rows_;
+    return other;
+  }
+
+  /// Row i is then the stored row `rows[i]`.
+  [[nodiscard]] SHOAL_INLINE Member in_order(const int* rows) const {
+    Member other = *this;
+    other.order_ = rows;
+    other.reordered_ = true;
+    return other;
+  }
+
+  [[nodiscard]] SHOAL_INLINE Member from_column(Index first) const {
+    Member other = *this;
+    (table_ != 0 ? other.table_ : other.address_) += first * col_step_;
+    return other;
+  }
+
+  struct Place {
+    int row;
+    int col;
+    bool wanted = true;
+  };
+
+  /// Sets `to[k]` to the entry at `place(k)`, or to zero if that is not wanted.
+  template <int Count, class Places>
+  SHOAL_INLINE void load(S (&to)[Count], Places place) const {
+    if (table_ == 0) {
+      SHOAL_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        to[k] = load_if<S>(place(k).wanted, address_ + offset(place(k)));
+      }
+      return;
+    }
+    // Fields take little code, and few registers.
+    SHOAL_UNROLL
+    for (S& entry : to) {
+      entry = algo::zero<S>();
+    }
+    SHOAL_NO_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const Place own = place(k);
+      const S entry = own.wanted ? at(own.row, own.col) : algo::zero<S>();
+      SHOAL_UNROLL
+      for (int other = 0; other < Count; ++other) {
+        to[other] = other == k ? entry : to[other];
+      }
+    }
+  }
+
+  [[nodiscard]] SHOAL_INLINE S& at(int i, int j) const {
+    const Index own = offset({i, j});
+    return Operand::element<S>(address_ + (table_ != 0 ? Operand::element<const std::intptr_t>(table_ + own) : own));
+  }
+
+ private:
+  [[nodiscard]] SHOAL_INLINE Index offset(Place place) const {
+    return static_cast<unsigned>(reordered_ ? order_[place.row] : place.row) * row_step_ + static_cast<unsigned>(place.col) * col_step_;
+  }
+
+  std::intptr_t address_;
+  std::intptr_t table_ = 0;  ///< Of a field.
+  Index row_step_;           ///< In bytes, through the table if there is one.
+  Index col_step_;
+  const int* order_ = nullptr;
+  bool reordered_ = false;
+  bool by_rows_;
+};
+
+}  // namespace shoal::detail::cuda

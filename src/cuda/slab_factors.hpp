@@ -1,0 +1,282 @@
+// LU and Cholesky factors with a block to a matrix, a slab of columns at a time from the left. A slab first takes the
+// share of all finished columns, on the tensor cores, and is then factored with a row in each thread's registers.
+// This header also compiles for the host, where the tests run it.
+#pragma once
+
+#include "core/routing.hpp"
+#include "cuda/slab_memory.hpp"
+#include "shoal/algo/scalar/bulk.hpp"
+#include "shoal/algo/team/pivot.hpp"
+
+namespace shoal::detail::cuda {
+
+/// The columns of a row that are still to be eliminated. Each step moves them one register down, at no cost since it
+/// writes them anyway. So the steps form loops, whose code stays in the instruction cache.
+template <algo::Number W, int Width>
+struct ShrinkingRow {
+  static constexpr int narrowing = 8;
+
+  SHOAL_INLINE explicit ShrinkingRow(const W* from) {
+    SHOAL_UNROLL
+    for (int j = 0; j < Width; ++j) {
+      entry[j] = from[j];
+    }
+  }
+
+  /// Calls `step(k, live)` for each k below `count`. At most `live()` columns remain.
+  template <int Live = Width, class Step>
+  SHOAL_INLINE static void for_steps(int count, Step step) {
+    SHOAL_NO_UNROLL
+    for (int k = Width - Live; k < Width - Live + narrowing && k < count; ++k) {
+      step(k, std::integral_constant<int, Live>());
+    }
+    if constexpr (Live > narrowing) {
+      for_steps<Live - narrowing>(count, step);
+    }
+  }
+
+  SHOAL_INLINE void eliminate(int live, W multiplier, const W* above) {
+    SHOAL_UNROLL
+    for (int j = 1; j < live; ++j) {
+      entry[j - 1] = algo::neg_mul_add(multiplier, above[j], entry[j]);
+    }
+  }
+
+  W entry[Width];
+};
+
+/// The slab follows this in shared memory.
+template <algo::Number S, int Width>
+struct alignas(16) FactorScratch {
+  Wide<S> published[2][Width];
+  S diagonal[cuda_linear_slabs_limit];
+  int order[cuda_linear_slabs_limit];
+  std::uint8_t pivots[cuda_linear_slabs_limit];
+};
+
+template <algo::Number S, int Width, algo::Team Block, algo::SmallTeam Warp>
+class SlabFactoring {
+  using R = algo::LaneOf<S>;
+  using W = Wide<S>;
+  using Row = ShrinkingRow<W, Width>;
+  using Scratch = FactorScratch<S, Width>;
+  using Slab = ColumnSlab<S, Width, Block, Warp>;
+
+ public:
+  static constexpr std::size_t bytes(Index n) { return sizeof(Scratch) + Slab::bytes(n); }
+
+  SHOAL_INLINE SlabFactoring(const LinearCall& call, Index b, Block block, Warp warp, std::byte* shared)
+      : call_(call),
+        b_(b),
+        n_(static_cast<int>(call.a.rows)),
+        thread_(block.rank()),
+        block_(block),
+        scratch_(*reinterpret_cast<Scratch*>(shared)),
+        slab_(block, warp, n_, shared + sizeof(Scratch)) {}
+
+  /// The finished columns are read back from the result.
+  SHOAL_INLINE void cholesky() const {
+    const Member<S> a(call_.a, b_);
+    const Member<S> l(call_.x, b_);
+    const bool zeros = call_.x.region.side == 0;
+    R bulk = 0;
+    bool definite = true;
+    SHOAL_NO_UNROLL
+    for (int start = 0; start < n_; start += Width) {
+      slab_.fill(
+          a.from_column(start), start, slab_.padded_rows(), [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= i && i < n_; },
+          [&](int i, int c, S entry) SHOAL_INLINE_LAMBDA {
+            entry = algo::is_complex<S> && i == start + c ? algo::from_real<S>(algo::real(entry)) : entry;
+            bulk = algo::add_bulk(entry, bulk);
+            return widened(entry);
+          });
+      slab_.fill(
+          l.transposed().from_column(start), 0, start, [&](int /*i*/, int c) SHOAL_INLINE_LAMBDA { return start + c < n_; },
+          [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return widened(algo::conj(entry)); });
+      block_.sync();
+      if (start > 0) {
+        slab_.subtract_upper_rows(l, start);
+      }
+      definite &= factor_definite_slab(start);
+      slab_.drain(
+          l.from_column(start), zeros ? 0 : start, [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= (zeros ? n_ - 1 : i); },
+          [&](int i, int c, S entry) SHOAL_INLINE_LAMBDA { return start + c <= i ? entry : algo::zero<S>(); });
+      block_.sync();
+    }
+    finish(algo::is_finite(bulk), !definite);
+  }
+
+  SHOAL_INLINE void lu(const SlabMemory<S>& memory) const {
+    // The size of A is known only once it has been read. An extreme one is factored again.
+    R factor = 1;
+    R bulk = 0;
+    SHOAL_NO_UNROLL
+    for (bool again = true; again;) {
+      bulk = block_.sum(eliminate(memory.factors(b_), factor));
+      again = factor == 1 && is_made_safe(call_.operation) && algo::safety_factor(bulk) != 1;
+      factor = again ? algo::safety_factor(bulk) : factor;
+    }
+    if (is_determinant(call_.operation)) {
+      finish(algo::is_finite(bulk), thread_ == 0 && !export_determinant(factor));
+    } else if (call_.operation == Operation::lu_factor) {
+      finish(algo::is_finite(bulk), !export_factors(memory.factors(b_).in_order(scratch_.order)));
+    } else if (thread_ < n_) {
+      memory.order(b_)[thread_] = scratch_.order[thread_];
+      if (thread_ == 0) {
+        memory.note(b_) = {factor, algo::is_finite(bulk)};
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] SHOAL_INLINE int own_row() const { return thread_ < n_ ? thread_ : n_ - 1; }
+  [[nodiscard]] SHOAL_INLINE const W* published(int k) const {
+    return algo::Tile<W>{scratch_.published[0], Width}.aligned_row(k % 2, 0);
+  }
+
+  SHOAL_INLINE void finish(bool finite, bool failed) const {
+    finish_member<S>(call_, b_, agree_on_status(block_, finite, failed, call_.operation), thread_, slab_threads(n_));
+  }
+
+  /// At each step the threads of the diagonal block publish their entries of the column. Ends synchronised.
+  [[nodiscard]] SHOAL_INLINE bool factor_definite_slab(int start) const {
+    Row row(slab_.row(own_row()));
+    bool definite = true;
+    Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
+      const int below = thread_ - (start + k);
+      if (0 <= below && below < live) {
+        scratch_.published[k % 2][below] = algo::conj(row.entry[0]);
+      }
+      block_.sync();
+      if (below >= 0 && thread_ < n_) {
+        const double square = algo::real(published(k)[0]);
+        const algo::Divisor<double> root = algo::root_divisor(square);
+        const W entry = row.entry[0] * root.inverse;
+        row.eliminate(live, entry * root.inverse, published(k));
+        slab_(thread_, k) = below == 0 ? algo::from_real<W>(root.scaled) : entry;
+        definite &= algo::is_positive(square);
+      }
+    });
+    block_.sync();
+    return definite;
+  }
+
+  /// Factors `factor` A. Returns the bulk of the entries of A that this thread has seen.
+  [[nodiscard]] SHOAL_INLINE R eliminate(const Member<S>& stored, R factor) const {
+    const Member<S> a = Member<S>(call_.a, b_).in_order(scratch_.order);
+    const Member<S> factors = stored.in_order(scratch_.order);
+    R bulk = 0;
+    int source = thread_;
+    int place = thread_;
+    SHOAL_NO_UNROLL
+    for (int start = 0;; start += Width) {
+      scratch_.order[place] = source;
+      block_.sync();
+      if (start >= n_) {
+        return bulk;
+      }
+      source = scratch_.order[thread_];
+      const R earlier = bulk;
+      slab_.fill(a.from_column(start), 0, slab_.padded_rows(), within(start), [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
+        bulk = algo::add_bulk(entry, bulk);
+        return widened(entry);
+      });
+      block_.sync();
+      if (call_.shifted || factor != 1) {
+        bulk = earlier + form_row(start, source, factor);
+        block_.sync();
+      }
+      if (start > 0) {
+        slab_.substitute({factors, nullptr, true, false}, start / tile_side);
+      }
+      place = eliminate_slab(start);
+      slab_.drain(factors.from_column(start), 0, within(start), [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+      block_.sync();
+    }
+  }
+
+  /// Makes this thread's row that of `factor` (scale A + shift I). Returns its bulk without the factor.
+  [[nodiscard]] SHOAL_INLINE R form_row(int start, int source, R factor) const {
+    const S scale = coefficient<S>(call_.scale, call_.common_scale, b_);
+    const S shift = coefficient<S>(call_.shift, call_.common_shift, b_);
+    R bulk = 0;
+    SHOAL_UNROLL_BY(2)
+    for (int c = 0; thread_ < n_ && c < clipped(n_, start, Width); ++c) {
+      const S entry = narrowed<S>(slab_(thread_, c)) * scale + algo::select(start + c == source, shift, algo::zero<S>());
+      bulk = algo::add_bulk(entry, bulk);
+      slab_(thread_, c) = widened(entry * factor);
+    }
+    return bulk;
+  }
+
+  /// A row stays with its thread, and only its place changes, which is returned. Ends synchronised.
+  [[nodiscard]] SHOAL_INLINE int eliminate_slab(int start) const {
+    Row row(slab_.row(own_row()));
+    int place = thread_ < n_ ? thread_ : -1;
+    Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
+      const int step = start + k;
+      const int pivot = algo::find_pivot<cuda_linear_slabs_limit>(block_, step, {row.entry[0]}, {place});
+      if (place == pivot) {
+        W* const to = algo::Tile<W>{scratch_.published[0], Width}.aligned_row(0, 0);
+        SHOAL_UNROLL
+        for (int j = 0; j < live; ++j) {
+          to[j] = row.entry[j];
+        }
+        scratch_.pivots[step] = static_cast<std::uint8_t>(pivot);
+        scratch_.diagonal[step] = narrowed<S>(row.entry[0]);
+      }
+      place = place == pivot ? step : (place == step ? pivot : place);
+      block_.sync();
+      if (place >= start) {
+        // A row that has been a pivot has the multiplier zero, and goes on passing its entries of U to the slab.
+        const W multiplier = algo::divisor_for(published(0)[0]).divide(algo::select(place > step, row.entry[0], algo::zero<W>()));
+        slab_(thread_, k) = algo::select(place > step, multiplier, row.entry[0]);
+        row.eliminate(live, multiplier, published(0));
+      }
+    });
+    block_.sync();
+    return thread_ < n_ ? place : thread_;
+  }
+
+  /// These two return whether all that this thread has seen is sound.
+  [[nodiscard]] SHOAL_INLINE bool export_determinant(R factor) const {
+    algo::Determinant<S> determinant;
+    SHOAL_NO_UNROLL
+    for (int k = 0; k < n_; ++k) {
+      determinant.multiply(scratch_.diagonal[k], scratch_.pivots[k] != k);
+    }
+    return store_determinant(call_, b_, determinant, factor);
+  }
+
+  [[nodiscard]] SHOAL_INLINE bool export_factors(const Member<S>& factors) const {
+    R bulk = 0;
+    SHOAL_NO_UNROLL
+    for (int start = 0; start < n_; start += Width) {
+      slab_.fill(factors.from_column(start), 0, n_, within(start), [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
+        bulk = algo::add_bulk(entry, bulk);
+        return widened(entry);
+      });
+      block_.sync();
+      slab_.drain(Member<S>(call_.x, b_).from_column(start), 0, within(start), [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+      block_.sync();
+    }
+    if (thread_ < n_) {
+      call_.pivots.at<std::int32_t>(b_, thread_) = scratch_.pivots[thread_];
+    }
+    return algo::is_finite(bulk) && algo::is_regular(scratch_.diagonal[own_row()]);
+  }
+
+  [[nodiscard]] SHOAL_INLINE auto within(int start) const {
+    return [n = n_, start](int i, int c) SHOAL_INLINE_LAMBDA { return i < n && start + c < n; };
+  }
+
+  const LinearCall& call_;
+  Index b_;
+  int n_;
+  int thread_;
+  Block block_;
+  Scratch& scratch_;
+  Slab slab_;
+};
+
+}  // namespace shoal::detail::cuda

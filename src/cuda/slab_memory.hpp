@@ -1,0 +1,73 @@
+// The route cuda-slabs of a LinearCall: its tuning, and what passes between its kernels.
+#pragma once
+
+#include <algorithm>
+
+#include "core/linear_call.hpp"
+#include "core/sizes.hpp"
+#include "cuda/column_slab.hpp"
+
+namespace shoal::detail::cuda {
+
+/// Columns that are factored at a time.
+template <algo::Number S>
+inline constexpr int factor_width = algo::is_complex<S> ? 16 : 32;
+
+/// Right-hand sides to a block: the first where they are few, or the GPU would be idle.
+inline constexpr int narrow_width = 8;
+template <algo::Number S>
+inline constexpr int broad_width = algo::is_complex<S> ? 16 : 32;
+
+/// Blocks to a member. They take turns at any more right-hand sides.
+constexpr int slab_blocks(Index columns, int width) { return static_cast<int>(std::clamp<Index>(divide_up(columns, width), 1, 512)); }
+
+/// For a chunk of the batch.
+template <algo::Number S>
+class SlabMemory {
+ public:
+  struct Note {
+    algo::LaneOf<S> factor;  ///< By which A was multiplied.
+    bool finite;
+  };
+
+  static AlignedParts<4> layout(Operation operation, std::size_t count, Index n, Index columns) {
+    const std::size_t factored = eliminates(operation) ? count : 0;
+    return AlignedParts<4>({factored * n * pitch(n) * sizeof(S), factored * n * sizeof(int), factored * sizeof(Note),
+                            columns > narrow_width ? count * slab_blocks(columns, narrow_width) * sizeof(Status) : 0});
+  }
+
+  SlabMemory(std::byte* workspace, const AlignedParts<4>& parts, Index n)
+      : n_(n),
+        factors_(parts.at<S>(workspace, 0)),
+        orders_(parts.at<int>(workspace, 1)),
+        notes_(parts.at<Note>(workspace, 2)),
+        statuses_(parts.at<Status>(workspace, 3)) {}
+
+  /// No row ever moves: row i of L and U is stored where row `order(b)[i]` of A would be.
+  [[nodiscard]] SHOAL_INLINE Member<S> factors(Index b) const { return {factors_ + b * n_ * pitch(n_), pitch(n_)}; }
+  [[nodiscard]] SHOAL_INLINE int* order(Index b) const { return orders_ + b * n_; }
+  [[nodiscard]] SHOAL_INLINE Note& note(Index b) const { return notes_[b]; }
+
+  /// What each of a member's blocks has found, if it has several.
+  [[nodiscard]] SHOAL_INLINE Status* statuses(Index b, int blocks) const { return statuses_ + b * blocks; }
+
+ private:
+  SHOAL_INLINE static int pitch(Index n) { return static_cast<int>(n + 7) / 8 * 8; }
+
+  Index n_;
+  S* factors_;
+  int* orders_;
+  Note* notes_;
+  Status* statuses_;
+};
+
+/// Of a block, which must all call this. Writes made before it are visible after.
+template <class Block>
+SHOAL_INLINE Status agree_on_status(Block block, bool finite, bool failed, Operation operation) {
+  const bool all_finite = !block.lockstep_any(!finite);
+  const bool succeeded = !block.lockstep_any(failed);
+  block.sync();
+  return algo::status_of<double>({all_finite, succeeded, failure_of(operation)});
+}
+
+}  // namespace shoal::detail::cuda

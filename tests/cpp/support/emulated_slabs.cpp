@@ -1,0 +1,61 @@
+// The kernels of the route cuda-slabs on fibres.
+#include "cuda/slab_factors.hpp"
+#include "cuda/slab_solve.hpp"
+#include "support/emulated_block.hpp"
+
+namespace shoal::test {
+namespace {
+
+using namespace detail;
+using namespace detail::cuda;
+
+using Block = EmulatedTeam<flexible>;
+using Warp = EmulatedTeam<warp_size>;
+
+/// Runs `body(block, warp, shared)`.
+template <class Kernel, class Body>
+void run_slab_block(const LinearCall& call, Schedule schedule, Body body) {
+  const int threads = slab_threads(call.a.rows);
+  run_block<warp_size>(schedule, threads, Kernel::bytes(call.a.rows), [&](Warp warp, int /*thread*/, std::byte* shared) {
+    body(warp.among<flexible>({threads}), warp, shared);
+  });
+}
+
+template <class S, int Width>
+void substitute(const LinearCall& call, const SlabMemory<S>& memory, Index b, Schedule schedule) {
+  using Kernel = SlabSolving<S, Width, Block, Warp>;
+  const int blocks = std::min(slab_blocks(call.x.cols, Width), 3);
+  for (int index = 0; index < blocks; ++index) {
+    run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, memory, b, own...).run(index, blocks); });
+  }
+  if (blocks > 1) {
+    finish_slabs(call, memory, b, blocks, 0, 1);
+  }
+}
+
+template <class S>
+void solve(const LinearCall& call, Index b, Schedule schedule) {
+  using Kernel = SlabFactoring<S, factor_width<S>, Block, Warp>;
+  const auto parts = SlabMemory<S>::layout(call.operation, call.a.batch, call.a.rows, call.x.cols);
+  std::vector workspace(parts.bytes(), std::byte{0xff});
+  const SlabMemory<S> memory(workspace.data(), parts, call.a.rows);
+  if (call.operation == Operation::cholesky) {
+    run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, b, own...).cholesky(); });
+  } else if (eliminates(call.operation)) {
+    run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, b, own...).lu(memory); });
+  }
+  if (!writes_factors(call.operation) && !is_determinant(call.operation)) {
+    // The bits must not depend on the width either.
+    (schedule == Schedule::descending ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, b, schedule);
+  }
+}
+
+}  // namespace
+
+void emulate_linear_slabs(const LinearCall& call, Schedule schedule) {
+  for (Index b = 0; b < call.a.batch; ++b) {
+    with_number(call.a.type, [&]<class S>(S) { solve<S>(call, b, schedule); });
+  }
+}
+
+}  // namespace shoal::test

@@ -23,8 +23,9 @@ double values_error(const Job& job, const Results& results, Index b) {
       squares += std::norm(a(i, j));
     }
   }
-  const long double unit = a.norm() * static_cast<double>(std::max<Index>(a.rows, 4)) * epsilon_of(job.problem.type);
-  return a.rows == 0 ? 0 : static_cast<double>((std::abs(trace) + std::abs(squares) / a.norm()) / (3 * unit));
+  const long double norm = std::max<long double>(a.norm(), std::numeric_limits<double>::min());
+  const long double unit = norm * static_cast<double>(std::max<Index>(a.rows, 4)) * epsilon_of(job.problem.type);
+  return static_cast<double>((std::abs(trace) + std::abs(squares) / norm) / (3 * unit));
 }
 
 template <Scalar T>
@@ -33,8 +34,12 @@ double pairs_error(const Job& job, const Results& results, Index b) {
   const Eigenpairs<T> pairs{{1, 1, a.rows, results[0].part(b).as<RealOf<T>>().entries},
                             results[1].part(b).as<T>(),
                             results[2].part(b).as<Status>()};
+  bool in_form = std::ranges::is_sorted(pairs.values.entries);
+  for (Index j = 0; j < a.rows; ++j) {
+    in_form &= has_positive_lead(pairs.vectors, 0, j);
+  }
   const EighErrors errors = eigh_errors(a, pairs, 0);
-  return eigh_fault(a, pairs, 0).empty() ? std::max(errors.residual, errors.orthogonality) : HUGE_VAL;
+  return in_form ? std::max(errors.residual, errors.orthogonality) : HUGE_VAL;
 }
 
 std::vector<JobKind> list_kinds() {

@@ -7,8 +7,7 @@ namespace {
 
 void check_cublas(cublasStatus_t status, std::string_view routine) {
   if (status != CUBLAS_STATUS_SUCCESS) {
-    fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::backend_failure, routine,
-         " failed: ", cublasGetStatusString(status));
+    fail_in_vendor(status == CUBLAS_STATUS_ALLOC_FAILED, routine, " failed: ", cublasGetStatusString(status));
   }
 }
 

@@ -1,14 +1,11 @@
 #include "cuda/cusolver.hpp"
 
-#include "core/fail.hpp"
-
 namespace shoal::detail::cuda {
 namespace {
 
 void check_cusolver(cusolverStatus_t status, std::string_view routine) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
-    fail(status == CUSOLVER_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::backend_failure, routine,
-         " failed with cusolverStatus_t ", status);
+    fail_in_vendor(status == CUSOLVER_STATUS_ALLOC_FAILED, routine, " failed with cusolverStatus_t ", status);
   }
 }
 

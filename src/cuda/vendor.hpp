@@ -7,10 +7,26 @@
 #include <array>
 #include <tuple>
 
+#include "core/fail.hpp"
 #include "cuda/chunks.hpp"
 #include "cuda/runtime.hpp"
 
 namespace shoal::detail::cuda {
+
+/// The vendors seldom say that memory ran out: a kernel that cannot be loaded gives an "internal error", and a handle
+/// that cannot be made is "not initialized". So any failure on a GPU that is nearly full counts as that.
+template <class... Parts>
+[[noreturn]] void fail_in_vendor(bool says_out_of_memory, const Parts&... parts) {
+  constexpr std::size_t nearly_full = std::size_t{256} << 20;
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  const bool known = cudaMemGetInfo(&unused, &total) == cudaSuccess;
+  cudaGetLastError();
+  if (says_out_of_memory || (known && unused < nearly_full)) {
+    fail(ErrorCode::out_of_memory, parts..., ", with ", unused, " bytes of GPU memory free");
+  }
+  fail(ErrorCode::backend_failure, parts...);
+}
 
 /// A vendor's handle has memory of its own, which work on an earlier stream may still be using.
 class Turns {
@@ -20,7 +36,13 @@ class Turns {
   void take(cudaStream_t stream, SetStream set_stream, Work work) const {
     check(cudaStreamWaitEvent(stream, last_.get()), "waiting for a vendor's library");
     set_stream(stream);
-    work();
+    try {
+      work();
+    } catch (const Error&) {  // Part of it may have been enqueued, and the handle will be used again.
+      cudaEventRecord(last_.get(), stream);
+      set_stream(nullptr);
+      throw;
+    }
     check(cudaEventRecord(last_.get(), stream), "recording an event");
     set_stream(nullptr);  // The caller may destroy its stream, and the handle must not be left holding it.
   }

@@ -15,8 +15,11 @@ target_compile_definitions(shoal-tests PRIVATE SHOAL_QUICK_BUILD)
 target_link_libraries(shoal-tests PRIVATE shoal_test_support GTest::gtest_main Boost::context Eigen3::Eigen)
 if(SHOAL_CUDA)
   target_sources(shoal-tests PRIVATE cuda_test.cpp offload_test.cpp out_of_core_test.cpp pca_cuda_test.cpp)
-  target_sources(shoal-tests PRIVATE huge_test.cpp large_eigh_test.cpp large_linear_test.cpp)
+  target_sources(shoal-tests PRIVATE exhaustion_test.cpp huge_test.cpp large_eigh_test.cpp large_linear_test.cpp
+    sweep_test.cpp)
 endif()
+
+add_subdirectory(differential)
 
 add_executable(shoal-c-test c_api_test.c)
 target_link_libraries(shoal-c-test PRIVATE shoal shoal_options m)

@@ -3,6 +3,7 @@
 
 #include "core/validate.hpp"
 #include "cuda/chunk_layout.hpp"
+#include "cuda/chunks.hpp"
 #include "cuda/solvers.hpp"
 #include "cuda/tile_mover.hpp"
 

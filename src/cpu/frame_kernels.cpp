@@ -55,7 +55,7 @@ class CpuFrameKernels final : public FrameKernels {
           store_gram(gram, first + stack, row, col, [&](int p, int q) {
             double sum = 0;
             for (Index slice = 0; slice < slices_; ++slice) {
-              sum += products[(stack * slices_ + slice) * square_ + Index{p} * padded_ + q];
+              sum += products[(stack * slices_ + slice) * square_ + product_index(p, q, padded_)];
             }
             return sum;
           });
@@ -85,14 +85,14 @@ class CpuFrameKernels final : public FrameKernels {
         }
       });
       for_each_task(stacks * slices_, workspace, [&](Index turn, std::byte* tile) {
-        const Index task = stacks * slices_ - 1 - turn;  // What was read last for G may still be in the cache.
+        const Index task = stacks * slices_ - 1 - turn;  // Backwards, as within a range.
         tiles_.project(range_of(frames, first, means, task), packed + task / slices_ * square_, output, tile);
       });
     }
   }
 
  private:
-  [[nodiscard]] std::size_t tile_bytes() const { return aligned_size(sizeof(double) * 2 * padded_ * tile_pitch); }
+  [[nodiscard]] std::size_t tile_bytes() const { return aligned_size(sizeof(double) * (padded_ + plane_padding) * tile_pitch); }
 
   [[nodiscard]] AlignedParts<2> layout() const {
     return AlignedParts<2>({threads_ * tile_bytes(), group_ * slices_ * square_ * sizeof(double)});

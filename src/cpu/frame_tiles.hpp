@@ -19,15 +19,26 @@ inline constexpr int plane_padding = 8;
 
 constexpr int padded_planes(int count) { return (count + plane_padding - 1) / plane_padding * plane_padding; }
 
+/// The sums of products lie in strips of this many rows, each by columns.
+inline constexpr int block_rows = 4;
+
+constexpr Index product_index(int p, int q, int padded) {
+  return Index{p - p % block_rows} * padded + q * block_rows + p % block_rows;
+}
+
 /// The pixels of each plane that are converted at a time, and their pitch, which spreads the planes over the cache.
 inline constexpr int tile_pixels = 256;
 inline constexpr int tile_pitch = tile_pixels + 16;
 
-/// `tile` has room for twice `padded_planes` rows of `tile_pitch` doubles.
+/// A stack's results are written past the cache from this size on.
+inline constexpr Index streamed_bytes = Index{4} << 20;
+
+/// `tile` has room for `padded_planes` and `plane_padding` more rows of `tile_pitch` doubles. A range begins at a
+/// multiple of `tile_pixels`.
 struct FrameTiles {
   /// Of one plane, over the range.
   double (*sum)(const PixelRange& range, int plane, std::byte* tile);
-  /// Adds the sums of products of planes p >= q to `products[p * padded + q]`.
+  /// Adds the sums of products of planes p >= q at their `product_index`.
   void (*multiply)(const PixelRange& range, double* products, std::byte* tile);
   /// `weights`, in the output's precision, has for each group of `plane_padding` output planes a row for each input
   /// one.

@@ -277,6 +277,18 @@ TEST_P(PcaThreads, ChangeNoBit) {
   EXPECT_TRUE(run_pca(Context::cpu(1), stacks, {{0, 8}, true}) == run_pca(Context::cpu(5), stacks, {{0, 8}, true}));
 }
 
+TEST_P(PcaThreads, ShareLargeResultsThatGoPastTheCacheWhereverTheyBeginInALine) {
+  using enum Arrangement;
+  for (const ElementType type : {uint8, float32, float64}) {
+    const Stacks stacks = random_stacks({type, 1, 5, 512, 513});
+    const PcaResults expected = run_pca(Context::cpu(1), stacks, {{0, 5}, false, padded, padded});
+    EXPECT_LE(pca_error(stacks, false, expected, 0), error_limit);
+    for (const Arrangement output : {rows, off_alignment}) {
+      EXPECT_TRUE(run_pca(Context::cpu(2), stacks, {{0, 5}, false, rows, output}) == expected);
+    }
+  }
+}
+
 TEST(PcaSettings, GiveTheBandAndTheShapeWithoutRunning) {
   const Band band = band_from_json("\xef\xbb\xbf{ \"end\": 30,\r\n \"begin\": 2 }");
   EXPECT_EQ(projection_shape({uint8, 8, 32, 320, 512}, band), (FrameShape{float32, 8, 28, 320, 512}));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/prefetch.hpp"
+#include "cpu/registers.hpp"
 #include "cpu/transposed_io.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
@@ -35,20 +36,20 @@ SHOAL_INLINE Pack<R> part_of_transpose(const Pack<R> (&from)[Count]) {
   return {result};
 }
 
-/// A register's worth of records of `Length` reals. Real k of each belongs to the pack `slot(k)`.
+/// A register's worth of records of `Length` reals. Real k of each goes to `put(k, pack)`, or comes from `slot(k)`.
 template <class R, int Length>
 struct DenseRecords {
   static constexpr int width = Pack<R>::width;
 
-  template <class Slot>
-  SHOAL_INLINE static void load(const R* from, Slot slot) {
+  template <class Put>
+  SHOAL_INLINE static void load(const R* from, Put put) {
     if constexpr (Length < width) {
       Pack<R> run[Length];
       SHOAL_UNROLL_FIXED
       for (int k = 0; k < Length; ++k) {
         run[k] = load_first(from + k * width, WholePack<R>());
       }
-      for_constants<Length>([&]<int K>() SHOAL_INLINE_LAMBDA { slot(K) = part_of_transpose<Length, K>(run); });
+      for_constants<Length>([&]<int K>() SHOAL_INLINE_LAMBDA { put(K, part_of_transpose<Length, K>(run)); });
     } else {
       for_constants<(Length + width - 1) / width>([&]<int Number>() SHOAL_INLINE_LAMBDA {
         constexpr int start = std::min(Number * width, Length - width);  // The last square overlaps the one before.
@@ -56,7 +57,7 @@ struct DenseRecords {
         load_transposed(from + start, Length, WholePack<R>(), square);
         SHOAL_UNROLL_FIXED
         for (int k = Number * width - start; k < width; ++k) {
-          slot(start + k) = square[k];
+          put(start + k, square[k]);
         }
       });
     }
@@ -110,45 +111,71 @@ class DensePort {
   explicit DensePort(const Operand& x)
       : origin_(x.present() ? &x.at<R>(0) : nullptr), batch_(x.batch), by_rows_(x.is_packed(true)) {}
 
+  /// Calls `put(k, pack)` for each entry k, by columns, of one register's worth of members.
+  template <class Put>
+  SHOAL_INLINE void load_pack(Index begin, Put put) const {
+    with_positions([&](auto position) SHOAL_INLINE_LAMBDA { load_pack(begin, position, put); });
+  }
+
+  /// Likewise from `slot(k)`, for vectors.
+  template <class Slot>
+    requires(Cols == 1)
+  SHOAL_INLINE void store_pack(Slot slot, Index begin) const {
+    DenseRecords<R, length>::store(slot, origin_ + begin * length);
+  }
+
   SHOAL_INLINE void load(Index begin, L* lanes) const {
-    for_each_pack(begin, lanes,
-                  [](R* place, auto slot) SHOAL_INLINE_LAMBDA { DenseRecords<R, length>::load(place, slot); });
+    with_positions([&](auto position) SHOAL_INLINE_LAMBDA {
+      for_constants<parts>([&]<int Part>() SHOAL_INLINE_LAMBDA {
+        load_pack(begin + Part * width, position,
+                  [&](int k, Pack<R> x) SHOAL_INLINE_LAMBDA { pack_of(lanes[k], Part) = x; });
+      });
+    });
   }
 
   SHOAL_INLINE void store(L* lanes, Index begin) const {
-    for_each_pack(begin, lanes,
-                  [](R* place, auto slot) SHOAL_INLINE_LAMBDA { DenseRecords<R, length>::store(slot, place); });
+    with_positions([&](auto position) SHOAL_INLINE_LAMBDA {
+      for_constants<parts>([&]<int Part>() SHOAL_INLINE_LAMBDA {
+        DenseRecords<R, length>::store([&](int k) SHOAL_INLINE_LAMBDA { return pack_of(lanes[position(k)], Part); },
+                                       origin_ + (begin + Part * width) * length);
+      });
+    });
   }
 
-  /// Fetches `count` columns' worth of memory, from the `first` on, for the Lane that comes a few after member `begin`.
-  SHOAL_INLINE void prefetch(Index begin, int first = 0, int count = Cols) const {
-    constexpr int column_bytes = Rows * sizeof(L);
-    const R* const later = origin_ + std::min(begin + 4 * L::width, batch_ - L::width) * length;
-    const std::byte* const start = reinterpret_cast<const std::byte*>(later) + first * column_bytes;
+  /// Where the Lane lies that comes a few after member `begin`.
+  [[nodiscard]] SHOAL_INLINE const R* later(Index begin) const {
+    return origin_ + std::min(begin + 8 * width, batch_ - L::width) * length;
+  }
+
+  /// Fetches one register's worth of that Lane.
+  SHOAL_INLINE void prefetch_pack(Index begin, int part) const {
+    const auto* const start = reinterpret_cast<const std::byte*>(later(begin) + part * width * length);
     SHOAL_UNROLL_FIXED
-    for (int offset = 0; offset < count * column_bytes; offset += Lines::line) {
+    for (int offset = 0; offset < length * static_cast<int>(sizeof(Pack<R>)); offset += Lines::line) {
       __builtin_prefetch(start + offset, 0, 2);
     }
   }
 
+  SHOAL_INLINE void prefetch(Index begin) const {
+    for_constants<parts>([&]<int Part>() SHOAL_INLINE_LAMBDA { prefetch_pack(begin, Part); });
+  }
+
  private:
-  template <class Move>
-  SHOAL_INLINE void for_each_pack(Index begin, L* lanes, Move move) const {
-    const auto move_all = [&](auto position) SHOAL_INLINE_LAMBDA {
-      for_constants<L::width / width>([&]<int Part>() SHOAL_INLINE_LAMBDA {
-        move(origin_ + (begin + Part * width) * length, [&](int k) SHOAL_INLINE_LAMBDA -> Pack<R>& {
-          if constexpr (L::width == width) {
-            return lanes[position(k)];
-          } else {
-            return Part == 0 ? lanes[position(k)].low : lanes[position(k)].high;
-          }
-        });
-      });
-    };
+  static constexpr int parts = L::width / width;
+
+  template <class Position, class Put>
+  SHOAL_INLINE void load_pack(Index begin, Position position, Put put) const {
+    DenseRecords<R, length>::load(origin_ + begin * length,
+                                  [&](int k, Pack<R> x) SHOAL_INLINE_LAMBDA { put(position(k), x); });
+  }
+
+  /// Calls `f` with the function that says where real k of a member belongs.
+  template <class F>
+  SHOAL_INLINE void with_positions(F f) const {
     if (Cols > 1 && by_rows_) {
-      move_all([](int k) SHOAL_INLINE_LAMBDA { return k / Cols + k % Cols * Rows; });
+      f([](int k) SHOAL_INLINE_LAMBDA { return k / Cols + k % Cols * Rows; });
     } else {
-      move_all([](int k) SHOAL_INLINE_LAMBDA { return k; });
+      f([](int k) SHOAL_INLINE_LAMBDA { return k; });
     }
   }
 

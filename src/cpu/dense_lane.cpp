@@ -6,9 +6,8 @@
 #include "core/linear_call.hpp"
 #include "core/routing.hpp"
 #include "cpu/dense_io.hpp"
-#include "shoal/algo/lane/columns.hpp"
+#include "cpu/dense_solve.hpp"
 #include "shoal/algo/lane/eigh.hpp"
-#include "shoal/algo/lane/solve.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
 namespace {
@@ -17,9 +16,6 @@ using R = NumberFor<ElementType::SHOAL_TYPE>;
 
 /// Beyond this size the general kernel is as quick.
 constexpr int eigh_limit = 3;
-
-/// Up to this size the steps are so short that it takes two registers at a time to hide their latency.
-constexpr int twin_limit = 4;
 
 template <int N>
 Index run_sized(const EighCall& call, Index begin, Index end) {
@@ -47,26 +43,21 @@ Index run_sized(const EighCall& call, Index begin, Index end) {
 
 template <int N>
 Index run_sized(const LinearCall& call, Index begin, Index end) {
-  using L = std::conditional_t<N <= twin_limit, Twin<Pack<R>>, Pack<R>>;
+  using L = typename DenseSystems<R, N>::L;
+  constexpr int width = Pack<R>::width;
   const DensePort<L, N, N> matrices(call.a);
   const DensePort<L, N, 1> right_sides(call.b);
   const DensePort<L, N, 1> solutions(call.x);
   for (; begin + L::width <= end; begin += L::width) {
-    algo::Square<L, N> a;
-    L x[N];
-    matrices.load(begin, a.entry);
-    right_sides.load(begin, x);
-    right_sides.prefetch(begin);
-    solutions.prefetch(begin);
-    const auto eliminate = [&](algo::Factors<L> f) SHOAL_INLINE_LAMBDA {
-      int column = 0;
-      const auto prefetch = [&]() SHOAL_INLINE_LAMBDA { matrices.prefetch(begin, column++, 1); };
-      const algo::Mask<L> regular = algo::factor_lu_by_columns<N>(f, prefetch);
-      algo::solve_column<N>(f, x);
-      return regular;
-    };
-    set_statuses(call.status, {begin, L::width}, algo::detail::solve_with(a, x, eliminate));
-    solutions.store(x, begin);
+    DenseSystems<R, N> systems;
+    systems.load(matrices, right_sides, begin);
+    set_statuses(call.status, {begin, L::width}, systems.solve(matrices.later(begin)));
+    SHOAL_NO_UNROLL
+    for (int p = 0; p < L::width / width; ++p) {
+      solutions.prefetch_pack(begin, p);
+      solutions.store_pack([&](int i) SHOAL_INLINE_LAMBDA { return pack_of(systems.solutions()[i], p); },
+                           begin + p * width);
+    }
   }
   return begin;
 }

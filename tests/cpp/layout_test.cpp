@@ -52,7 +52,7 @@ TEST_P(Gapless, OperandsGiveTheBitsOfPaddedOnesEvenForMembersThatFail) {
   using enum Arrangement;
   for_each_kind([&](const JobKind& kind) {
     for_each_size([&](ElementType type, Index n) {
-      Job job = kind.make({type, 133, n});  // Two threads have two of the widest packs each, and there is a rest.
+      Job job = kind.make({type, 133, n});  // Twice the most that a kernel takes at once, and a rest.
       const bool single = is_single(type);
       const auto scaled = [](double size) {
         return [=](Index i, Index j) { return size / static_cast<double>(1 + i + j); };
@@ -61,6 +61,9 @@ TEST_P(Gapless, OperandsGiveTheBitsOfPaddedOnesEvenForMembersThatFail) {
       job.inputs[0].fill(6, scaled(single ? 1e38 : 1e308));
       job.inputs[0].fill(19, scaled(single ? 1e-39 : 1e-309));
       job.inputs[0].fill(44, [](Index /*i*/, Index /*j*/) { return not_a_number; });
+      if (kind.operation == Operation::solve) {
+        job.inputs[1].fill(61, scaled(HUGE_VAL));
+      }
       const Results expected = results_of(job, {padded, padded});
       for (const Placement& placement : {Placement{rows, rows}, {rows, columns}, {columns, rows}, {columns, columns}}) {
         EXPECT_TRUE(results_of(job, placement) == expected);

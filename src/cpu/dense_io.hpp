@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/sizes.hpp"
 #include "cpu/prefetch.hpp"
 #include "cpu/registers.hpp"
 #include "cpu/transposed_io.hpp"
@@ -142,9 +143,10 @@ class DensePort {
     });
   }
 
-  /// Where the Lane lies that comes a few after member `begin`.
+  /// Where the Lane lies that comes at least a page after member `begin`.
   [[nodiscard]] SHOAL_INLINE const R* later(Index begin) const {
-    return origin_ + std::min(begin + 8 * width, batch_ - L::width) * length;
+    constexpr Index lanes = divide_up(4096, length * sizeof(L));
+    return origin_ + std::min(begin + lanes * L::width, batch_ - L::width) * length;
   }
 
   /// Fetches one register's worth of that Lane.
@@ -152,7 +154,7 @@ class DensePort {
     const auto* const start = reinterpret_cast<const std::byte*>(later(begin) + part * width * length);
     SHOAL_UNROLL_FIXED
     for (int offset = 0; offset < length * static_cast<int>(sizeof(Pack<R>)); offset += Lines::line) {
-      __builtin_prefetch(start + offset, 0, 2);
+      __builtin_prefetch(start + offset);
     }
   }
 

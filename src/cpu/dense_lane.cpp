@@ -51,7 +51,7 @@ Index run_sized(const LinearCall& call, Index begin, Index end) {
   for (; begin + L::width <= end; begin += L::width) {
     DenseSystems<R, N> systems;
     systems.load(matrices, right_sides, begin);
-    set_statuses(call.status, {begin, L::width}, systems.solve(matrices.later(begin)));
+    set_statuses(call.status, {begin, L::width}, systems.solve());
     SHOAL_NO_UNROLL
     for (int p = 0; p < L::width / width; ++p) {
       solutions.prefetch_pack(begin, p);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "cpu/dense_io.hpp"
-#include "shoal/algo/lane/columns.hpp"
 #include "shoal/algo/lane/solve.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
@@ -19,6 +18,7 @@ class DenseSystems {
 
   /// Loads the members from `begin` on, and finds their bulks on the way.
   SHOAL_INLINE void load(const DensePort<L, N, N>& matrices, const DensePort<L, N, 1>& right_sides, Index begin) {
+    due_ = reinterpret_cast<const std::byte*>(matrices.later(begin));
     SHOAL_NO_UNROLL
     for (int p = 0; p < parts; ++p) {
       P bulks[N + 1];
@@ -26,7 +26,11 @@ class DenseSystems {
       for (P& bulk : bulks) {
         bulk = P(0);
       }
+      int count = 0;
       const auto put = [&](int k, P x) SHOAL_INLINE_LAMBDA {
+        if (count++ % 4 == 0) {
+          fetch();
+        }
         pack_of(entries_[k], p) = x;
         bulks[k / N] = in_register(algo::add_bulk(x, bulks[k / N]));
       };
@@ -42,8 +46,7 @@ class DenseSystems {
     }
   }
 
-  /// Meanwhile it fetches as many matrices again, from `next` on.
-  SHOAL_INLINE algo::Outcome<L> solve(const R* next) {
+  SHOAL_INLINE algo::Outcome<L> solve() {
     const algo::Factors<L> f{{entries_, N, N}, pivots_, divisors_};
     const L factor = algo::safety_factor(matrix_bulk_);
     if (any(!(factor == L(1)))) {
@@ -52,14 +55,12 @@ class DenseSystems {
         entry = entry * factor;
       }
     }
-    const auto* due = reinterpret_cast<const std::byte*>(next);
     algo::Mask<L> regular = L(0) < L(1);
     for_constants<N>([&]<int K>() SHOAL_INLINE_LAMBDA {
-      algo::Mask<L> unused[N];
-      regular = algo::Column<L, N>(&f.a(0, K)).template make_step<K>(f, unused) && regular;
+      regular = find_pivot<K>() && regular;
       SHOAL_NO_UNROLL
       for (int p = 0; K + 1 < N && p < parts; ++p) {
-        update<K>(p, due);
+        update<K>(p);
       }
     });
     algo::substitute<false>(f, false, solutions());
@@ -79,9 +80,40 @@ class DenseSystems {
  private:
   static constexpr int parts = L::width / P::width;
 
+  /// A share of some later matrices. Memory is busy all the time only if every step takes one.
+  SHOAL_INLINE void fetch() {
+    constexpr int calls = (N * (N + 1) + 3) / 4 + N * N - 1;
+    constexpr int share = (N * N * sizeof(P) + calls - 1) / calls;
+    __builtin_prefetch(due_);
+    due_ += share;
+  }
+
+  /// Returns where it is regular.
+  template <int K>
+  SHOAL_INLINE algo::Mask<L> find_pivot() {
+    L* const column = entries_ + K * N;
+    L pivot = column[K];
+    L size = abs(pivot);
+    L row(K);
+    SHOAL_UNROLL_FIXED
+    for (int i = K + 1; i < N; ++i) {
+      for_constants<parts>([&]<int Part>() SHOAL_INLINE_LAMBDA {
+        fetch();
+        const P x = in_register(pack_of(column[i], Part));
+        const PackMask<R> larger = pack_of(size, Part) < abs(x);
+        pack_of(size, Part) = max(pack_of(size, Part), abs(x));
+        pack_of(pivot, Part) = in_register(select(larger, x, pack_of(pivot, Part)));
+        pack_of(row, Part) = in_register(select(larger, P(i), pack_of(row, Part)));
+      });
+    }
+    pivots_[K] = row;
+    divisors_[K] = algo::divisor_for(pivot);
+    return algo::is_regular(pivot);
+  }
+
   /// Step K on the later columns of one register's worth.
   template <int K>
-  SHOAL_INLINE void update(int p, const std::byte*& due) {
+  SHOAL_INLINE void update(int p) {
     const auto at = [&](int i, int j) SHOAL_INLINE_LAMBDA -> P& { return pack_of(entries_[i + j * N], p); };
     algo::Divisor<L>& all = divisors_[K];
     const algo::Divisor<P> divisor{pack_of(all.scaled, p), pack_of(all.inverse, p), pack_of(all.down, p)};
@@ -94,13 +126,7 @@ class DenseSystems {
     }
     SHOAL_UNROLL_FIXED
     for (int j = K + 1; j <= N; ++j) {
-      constexpr int updates = N * (N + 1) / 2 - 1;
-      constexpr int share = (N * N * sizeof(P) + updates - 1) / updates;
-      SHOAL_UNROLL_FIXED
-      for (int offset = 0; offset < share; offset += Lines::line) {
-        __builtin_prefetch(due + offset, 0, 2);
-      }
-      due += share;
+      fetch();
       P x[N];
       SHOAL_UNROLL_FIXED
       for (int i = K; i < N; ++i) {
@@ -124,6 +150,7 @@ class DenseSystems {
   algo::Divisor<L> divisors_[N];
   L matrix_bulk_;
   L input_bulk_;
+  const std::byte* due_;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

@@ -92,7 +92,9 @@ class CpuFrameKernels final : public FrameKernels {
   }
 
  private:
-  [[nodiscard]] std::size_t tile_bytes() const { return aligned_size(sizeof(double) * (padded_ + plane_padding) * tile_pitch); }
+  [[nodiscard]] std::size_t tile_bytes() const {
+    return aligned_size(sizeof(double) * (padded_ + plane_padding) * tile_pitch);
+  }
 
   [[nodiscard]] AlignedParts<2> layout() const {
     return AlignedParts<2>({threads_ * tile_bytes(), group_ * slices_ * square_ * sizeof(double)});

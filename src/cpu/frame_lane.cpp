@@ -72,7 +72,8 @@ SHOAL_INLINE void add_products(Left left, const double* right, int count, double
       P others[cols];
       SHOAL_UNROLL_FIXED
       for (int col = 0; col < cols; ++col) {
-        others[col] = in_register(Diagonal ? left(col, first + step) : pack_at(right + col * tile_pitch + first + step));
+        others[col] =
+            in_register(Diagonal ? left(col, first + step) : pack_at(right + col * tile_pitch + first + step));
       }
       SHOAL_UNROLL_FIXED
       for (int row = 0; row < block_rows; ++row) {

@@ -64,10 +64,9 @@ class SlabMemory {
 /// Of a block, which must all call this. Writes made before it are visible after.
 template <class Block>
 SHOAL_INLINE Status agree_on_status(Block block, bool finite, bool failed, Operation operation) {
-  const bool all_finite = !block.lockstep_any(!finite);
-  const bool succeeded = !block.lockstep_any(failed);
+  const std::uint32_t worst = block.highest(finite ? (failed ? 1 : 0) : 2);
   block.sync();
-  return algo::status_of<double>({all_finite, succeeded, failure_of(operation)});
+  return algo::status_of<double>({worst < 2, worst == 0, failure_of(operation)});
 }
 
 }  // namespace shoal::detail::cuda

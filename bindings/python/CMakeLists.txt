@@ -6,7 +6,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import numpy; print(numpy.get_i
   OUTPUT_VARIABLE numpy_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS array_view.cpp frames.cpp jones.cpp module.cpp numpy_array.cpp
-  shortcuts.cpp)
+  operations.cpp shortcuts.cpp)
 target_include_directories(_core SYSTEM PRIVATE ${numpy_headers})
 target_link_libraries(_core PRIVATE shoal shoal_options)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

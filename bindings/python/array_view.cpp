@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "member_operand.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -46,15 +47,9 @@ ArrayView::ArrayView(std::string name, const NdArray& array, int item_rank, cons
   require(0 <= item_rank && item_rank <= std::min<Index>(2, static_cast<Index>(array.ndim())), name_,
           " has too few axes");
   const std::size_t row = array.ndim() - item_rank;
-  operand_ = {.data = array.data(),
-              .kind = Operand::Kind::strided,
-              .type = type_of(array, name_),
-              .batch = 1,
-              .rows = item_rank > 0 ? extent_of(array, row) : 1,
-              .cols = item_rank > 1 ? extent_of(array, row + 1) : 1,
-              .row_stride = item_rank > 0 ? stride_of(array, row) : 1,
-              .col_stride = item_rank > 1 ? stride_of(array, row + 1) : 1,
-              .item_rank = static_cast<std::int8_t>(item_rank)};
+  operand_ = member_operand(
+      array.data(), type_of(array, name_), item_rank, row, [&](std::size_t axis) { return extent_of(array, axis); },
+      [&](std::size_t axis) { return stride_of(array, axis); });
   add_batch_axes(row, batch_shape);
 }
 

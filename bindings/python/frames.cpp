@@ -1,10 +1,9 @@
-#include "frames.hpp"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
 #include "array_view.hpp"
+#include "parts.hpp"
 #include "shoal/gram_accumulator.hpp"
 
 namespace nb = nanobind;
@@ -14,7 +13,6 @@ namespace {
 
 using Array = const ArrayView&;
 using OptionalArray = std::optional<const ArrayView*>;
-using Release = nb::call_guard<nb::gil_scoped_release>;
 
 Output given(OptionalArray view) { return absent_or(view.value_or(nullptr)); }
 

@@ -1,5 +1,3 @@
-#include "jones.hpp"
-
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -10,16 +8,16 @@
 
 #include "array_view.hpp"
 #include "core/fail.hpp"
+#include "core/schema.hpp"
+#include "parts.hpp"
 #include "shoal/jones.hpp"
 #include "shoal/predict.hpp"
 
 namespace nb = nanobind;
-using namespace nb::literals;
 
 namespace shoal::detail {
 namespace {
 
-using Release = nb::call_guard<nb::gil_scoped_release>;
 using Indices = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Terms = std::vector<std::tuple<const TensorView*, std::string, bool, bool>>;
 using PredictViews = std::array<std::optional<const TensorView*>, 9>;
@@ -40,6 +38,7 @@ PredictTerms terms_of(const PredictViews& views) {
 
 void define_jones(nb::module_& module) {
   nb::class_<TensorView>(module, "TensorView").def(nb::init<std::string_view, NdArray>());
+  module.def("parse_schema", parse_schema);
   module.def("jones_shape",
              [](const std::vector<std::pair<Shape, std::string>>& given, std::string output_schema, bool squeeze) {
                std::vector<JonesTerm> terms;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "member_operand.hpp"
+
 namespace nb = nanobind;
 
 namespace shoal::detail {
@@ -73,15 +75,9 @@ void NumpyArray::convert(ElementType type) {
 
 Output NumpyArray::view(int item_rank, Extents batch) const {
   const std::size_t row = shape_.size() - item_rank;
-  Operand operand{.data = data_,
-                  .kind = Operand::Kind::strided,
-                  .type = type_,
-                  .batch = 1,
-                  .rows = item_rank > 0 ? shape_[row] : 1,
-                  .cols = item_rank > 1 ? shape_[row + 1] : 1,
-                  .row_stride = item_rank > 0 ? stride(row) : 1,
-                  .col_stride = item_rank > 1 ? stride(row + 1) : 1,
-                  .item_rank = static_cast<std::int8_t>(item_rank)};
+  Operand operand = member_operand(
+      data_, type_, item_rank, row, [&](std::size_t axis) { return shape_[axis]; },
+      [&](std::size_t axis) { return stride(axis); });
   for (std::size_t axis = batch.size(); axis-- > 0;) {
     add_batch_axis(operand, batch[axis], row > 0 ? stride(axis) : 0);
   }

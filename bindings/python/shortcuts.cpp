@@ -1,5 +1,7 @@
-#include "shortcuts.hpp"
-
+// Whole calls on plain NumPy arrays, for which the package's general steps would take far longer than the arithmetic.
+//
+// A shortcut returns None for whatever is not the usual case: other arguments, misuse, or a matrix that fails. The
+// general steps then do the call again, so they alone decide on errors.
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,6 +10,7 @@
 
 #include "core/element.hpp"
 #include "numpy_array.hpp"
+#include "parts.hpp"
 #include "shoal/shoal.hpp"
 
 namespace nb = nanobind;

@@ -5,6 +5,7 @@ from typing import Any
 
 import dask.array as da
 
+from shoal import _core
 from shoal._dask.arguments import Function, Placement, checked_array, stand_in
 from shoal._dask.grid import Grid
 from shoal._frameworks import Array
@@ -24,8 +25,7 @@ def multiply(function: Function, arguments: dict[str, Any]) -> da.Array:
     dtype = TensorCall(None, {name: stand_in((), term.dtype) for name, term in terms.items()}).complex_type
     operands = {}
     for (name, term), schema in zip(terms.items(), arguments["schemas"], strict=True):
-        axes = [axis.strip(" \t\r\n") for axis in schema.strip()[1:-1].split(",")][: term.ndim]
-        operands[name] = term, [None if axis == "corr" else axis for axis in axes]
+        operands[name] = term, [None if axis == "corr" else axis for axis in _core.parse_schema(name, schema)]
     grid = Grid(operands)
     grid.chunks = {axis: (size,) for axis, size in sizes.items()} | grid.chunks
     task = functools.partial(_multiply, functools.partial(function, **arguments), placement)

@@ -2,6 +2,6 @@
 
 import sys
 
-from shoal._cli import main
+from _shoal_command import main
 
 sys.exit(main())

@@ -75,6 +75,26 @@ def test_a_signal_ends_the_command_wherever_it_is(arguments, place, number):
     assert contents() == OLDER
 
 
+SIGNALLING_IN_AN_IMPORT = """
+import signal, sys
+from importlib import metadata
+
+module, handler = sys.argv[1:]
+signal.signal(signal.SIGINT, getattr(signal, handler))
+sys.addaudithook(lambda event, about: event == "import" and about[0] == module and signal.raise_signal(signal.SIGINT))
+sys.argv[1:] = ["--version"]
+(command,) = metadata.entry_points(group="console_scripts", name="shoal")
+sys.exit(command.load()())
+"""
+
+
+@pytest.mark.parametrize("module", ["numpy", "tqdm"])
+@pytest.mark.parametrize(("handler", "code"), [("default_int_handler", -signal.SIGINT), ("SIG_IGN", 0)])
+def test_ctrl_c_during_the_imports_leaves_no_traceback(module, handler, code):
+    done = process(sys.executable, "-c", SIGNALLING_IN_AN_IMPORT, module, handler)
+    assert (done.returncode, done.stderr) == (code, "")
+
+
 def test_under_nohup_a_hangup_is_ignored():
     done = process(sys.executable, "-c", SIGNALLING, "shoal.eigh", str(signal.SIGHUP.value), "SIG_IGN", *EIGH)
     assert (done.returncode, done.stderr) == (0, "")

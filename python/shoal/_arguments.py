@@ -123,6 +123,13 @@ def vectors(name: str, value: Any, beside: Argument) -> Argument:
     return argument
 
 
+def lu_and_pivots(factors: Any) -> Sequence[Any]:
+    """The two parts of what `lu_factor` gives."""
+    if not (isinstance(factors, (tuple, list)) and len(factors) == 2):
+        raise TypeError(f"factors is a {type(factors).__name__}, expected a pair (lu, pivots)")
+    return factors
+
+
 def right_hand_sides(value: Any, a: Argument) -> Argument:
     """As in NumPy, `b` is a vector only if it has a single axis."""
     b = matrices("b", value, beside_field=a.is_field)

@@ -1,7 +1,6 @@
 """The steps that every function shares: types, devices, outputs and statuses."""
 
 import functools
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,38 +8,11 @@ import numpy as np
 
 from shoal import _core
 from shoal._arguments import Argument, Shape, field_rank
+from shoal._devices import host_context, parse_device
 from shoal._frameworks import Array, Framework, is_array, is_plain_subclass, wrapped_like
 from shoal._offload import offload_context
 from shoal._status import failure
-
-REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
-COMPLEX_TYPES = {"float32": "complex64", "float64": "complex128", "complex64": "complex64", "complex128": "complex128"}
-
-
-def computing_type(name: str, type_name: str) -> str:
-    """The type in which an argument of this type is solved."""
-    if type_name in REAL_TYPES:
-        return type_name
-    if type_name.startswith(("int", "uint", "bool")):
-        return "float64"
-    # The last words are NumPy's, which callers match.
-    raise TypeError(
-        f"{name} has type {type_name}, expected {', '.join(REAL_TYPES)} or integers; others are unsupported in linalg"
-    )
-
-
-def parse_device(device: object) -> int | None:
-    """None for the CPU, else a GPU's number; -1 is whichever is current."""
-    match = re.fullmatch(r"cpu|(cuda)(?::([0-9]{1,9}))?", str(device))
-    if match is None:
-        raise ValueError(f'device is {device!r}, expected "cpu", "cuda" or a numbered GPU such as "cuda:1"')
-    return int(match[2] or -1) if match[1] else None
-
-
-def host_context(device: object) -> _core.Context:
-    """The context that computes on host data."""
-    gpu = None if device is None else parse_device(device)
-    return _core.Context.cpu() if gpu is None else offload_context(gpu)
+from shoal._types import COMPLEX_TYPES, REAL_TYPES, common_type
 
 
 def _place(gpu: int | None) -> str:
@@ -66,18 +38,11 @@ def output_parts(out: Sequence[Any] | None, *names: str) -> Sequence[Any]:
     return out
 
 
-def common_type(inputs: Sequence[Argument], weak: Sequence[Argument | complex] = ()) -> str:
-    """The type in which these are solved together."""
-    names = {computing_type(argument.name, name) for argument in inputs for name in argument.type_names()}
-    double = not names.isdisjoint(("float64", "complex128"))
-    for number in weak:
-        if isinstance(number, Argument):
-            names.update(computing_type(number.name, name) for name in number.type_names())
-        elif number.imag != 0:
-            names.add("complex64")
-    if names.isdisjoint(("complex64", "complex128")):
-        return "float64" if double else "float32"
-    return "complex128" if double else "complex64"
+def overwritten_or(a: Array, overwrite: bool, out: Array | None) -> tuple[str, Array | None]:
+    """The name and the value of the output of a function that can overwrite `a`."""
+    if overwrite and out is not None:
+        raise ValueError("both overwrite and out are given, expected at most one")
+    return ("a", a) if overwrite else ("out", out)
 
 
 def common_batch(batches: Mapping[str, Shape]) -> Shape:

@@ -2,7 +2,7 @@
 
 from shoal import _core
 from shoal._arguments import right_hand_sides, square
-from shoal._call import Call
+from shoal._call import Call, overwritten_or
 from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 
@@ -23,11 +23,10 @@ def cholesky(
     Only that triangle is read, and of the diagonal the real part. The other triangle of the result is zero.
     With `overwrite` the factor replaces its triangle of `a`, which is returned, and the other is left as it is.
     """
-    if overwrite and out is not None:
-        raise ValueError("both overwrite and out are given, expected at most one")
+    name, given = overwritten_or(a, overwrite, out)
     matrix = square("a", a)
     call = Call(device, route, matrix)
-    factor = call.output("a" if overwrite else "out", matrix.item_shape, a if overwrite else out)
+    factor = call.output(name, matrix.item_shape, given)
     _core.cholesky(call.launch, call.view(matrix), call.view(factor), call.status_view(), bool(upper), not overwrite)
     return call.finish(factor.value, return_status)
 

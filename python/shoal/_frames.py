@@ -6,8 +6,9 @@ from typing import Any
 
 from shoal import _core
 from shoal._arguments import Argument
-from shoal._call import Call, computing_type
+from shoal._call import Call
 from shoal._frameworks import Array
+from shoal._types import computing_type
 
 _PIXEL_TYPES = {"bool": "uint8", "uint8": "uint8", "int8": "int16", "int16": "int16", "uint16": "uint16"}
 

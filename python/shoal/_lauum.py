@@ -2,7 +2,7 @@
 
 from shoal import _core
 from shoal._arguments import square
-from shoal._call import Call
+from shoal._call import Call, overwritten_or
 from shoal._dispatch import dispatched
 from shoal._frameworks import Array
 
@@ -24,11 +24,10 @@ def lauum(
     With `write_opposite` the product goes to the other triangle. The diagonal is the product's either way, and the
     remaining strict triangle is that of `a`, bit for bit. With `overwrite` the result is `a` itself.
     """
-    if overwrite and out is not None:
-        raise ValueError("both overwrite and out are given, expected at most one")
+    name, given = overwritten_or(a, overwrite, out)
     matrix = square("a", a)
     call = Call(device, route, matrix)
-    product = call.output("a" if overwrite else "out", matrix.item_shape, a if overwrite else out)
+    product = call.output(name, matrix.item_shape, given)
     views = call.view(matrix), call.view(product), call.status_view()
     _core.lauum(call.launch, *views, bool(upper), bool(write_opposite), product.value is not a)
     return call.finish(product.value, return_status)

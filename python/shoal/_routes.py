@@ -8,7 +8,8 @@ from numpy.typing import DTypeLike
 
 from shoal import _core
 from shoal._arguments import split_square
-from shoal._call import computing_type, host_context
+from shoal._devices import host_context
+from shoal._types import computing_type
 
 # In the order of the C++ enumeration.
 _FUNCTIONS = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shoal import _core, _options
-from shoal._arguments import Argument, right_hand_sides, square, vectors
+from shoal._arguments import Argument, lu_and_pivots, right_hand_sides, square, vectors
 from shoal._call import Call, output_parts
 from shoal._dispatch import dispatched, dispatched_as
 from shoal._frameworks import Array
@@ -91,10 +91,9 @@ def lu_solve(
     route: str | None = None,
 ) -> Array:
     """Like `solve`, from the pair that `lu_factor` or `scipy.linalg.lu_factor` returns."""
-    if not (isinstance(factors, (tuple, list)) and len(factors) == 2):
-        raise TypeError(f"factors is a {type(factors).__name__}, expected a pair (lu, pivots)")
-    lu = square("lu", factors[0])
-    pivots = vectors("pivots", factors[1], lu)
+    given_lu, given_pivots = lu_and_pivots(factors)
+    lu = square("lu", given_lu)
+    pivots = vectors("pivots", given_pivots, lu)
     for type_name in pivots.type_names():
         if not type_name.startswith(("int", "uint")):
             raise TypeError(f"pivots has type {type_name}, expected integers")

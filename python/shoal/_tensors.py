@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from shoal import _core
 from shoal._arguments import Argument, Shape
-from shoal._call import COMPLEX_TYPES, Call, common_type
+from shoal._call import Call
 from shoal._frameworks import Array
+from shoal._types import COMPLEX_TYPES, common_type
 
 
 class TensorCall(Call):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 import shoal
-from shoal import _call, _core, _offload
+from shoal import _core, _devices, _offload
 
 
 def lu_solve(lu, pivots, b, **options):
@@ -222,7 +222,7 @@ def test_only_the_tasks_ask_for_the_gpu_and_they_keep_the_budget_of_the_call(mon
         asked.append((gpu, _offload.current_budget()))
         return _core.Context.cpu()
 
-    monkeypatch.setattr(_call, "offload_context", pretend)
+    monkeypatch.setattr(_devices, "offload_context", pretend)
     a = general((4, 3, 3))
     with shoal.offload(memory_budget=1 << 20):
         lazy = shoal.inv(chunked(a, 2), device="cuda:3")

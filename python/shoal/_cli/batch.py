@@ -89,3 +89,15 @@ def run(options: argparse.Namespace, work: Work, describe: Callable[[], Sequence
     for line in (*describe(), *failures.lines()):
         print(line)
     return 1 if failures.total else 0
+
+
+def run_on_squares(options: argparse.Namespace, function: Callable[..., Any], name: str, **settings: Any) -> int:
+    """Runs a function of Shoal's that makes one matrix of each, for the array `name`."""
+
+    def compute(a: NDArray[Any], **common: Any) -> Any:
+        result, status = function(a, **settings, **common)
+        return (result,), status
+
+    with open_matrices(options) as a:
+        results = {name: (a.shape[-2:], a.dtype)}
+        return run(options, Work(function.__name__, [(a, 2)], a.shape[:-2], a.dtype, results, compute))

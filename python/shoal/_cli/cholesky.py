@@ -1,9 +1,6 @@
 """Find the Cholesky factors of Hermitian positive definite matrices."""
 
 import argparse
-from typing import Any
-
-from numpy.typing import NDArray
 
 import shoal
 from shoal._cli import batch
@@ -17,10 +14,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    def compute(a: NDArray[Any], **common: Any) -> Any:
-        factor, status = shoal.cholesky(a, upper=options.upper, **common)
-        return (factor,), status
-
-    with batch.open_matrices(options) as a:
-        results = {"factor": (a.shape[-2:], a.dtype)}
-        return batch.run(options, batch.Work("cholesky", [(a, 2)], a.shape[:-2], a.dtype, results, compute))
+    return batch.run_on_squares(options, shoal.cholesky, "factor", upper=options.upper)

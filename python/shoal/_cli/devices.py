@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import shoal
 from shoal import _core
-from shoal._call import host_context, parse_device
+from shoal._devices import host_context, parse_device
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import shoal
-from shoal._call import COMPLEX_TYPES, REAL_TYPES
 from shoal._cli import batch
 from shoal._cli.writing import Layout
+from shoal._types import COMPLEX_TYPES, REAL_TYPES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import shoal
-from shoal._call import REAL_TYPES
 from shoal._cli import batch
 from shoal._cli.errors import CommandError
 from shoal._cli.reading import Stack, open_stack
 from shoal._eigh import checked_subset
+from shoal._types import REAL_TYPES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

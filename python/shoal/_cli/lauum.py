@@ -1,9 +1,6 @@
 """Multiply triangular matrices by their conjugate transposes: one triangle of L^H L, or of U U^H."""
 
 import argparse
-from typing import Any
-
-from numpy.typing import NDArray
 
 import shoal
 from shoal._cli import batch
@@ -20,10 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    def compute(a: NDArray[Any], **common: Any) -> Any:
-        product, status = shoal.lauum(a, upper=options.upper, write_opposite=options.write_opposite, **common)
-        return (product,), status
-
-    with batch.open_matrices(options) as a:
-        results = {"product": (a.shape[-2:], a.dtype)}
-        return batch.run(options, batch.Work("lauum", [(a, 2)], a.shape[:-2], a.dtype, results, compute))
+    return batch.run_on_squares(
+        options, shoal.lauum, "product", upper=options.upper, write_opposite=options.write_opposite
+    )

@@ -13,8 +13,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shoal._call import computing_type
 from shoal._cli.errors import CommandError, about
+from shoal._types import computing_type
 
 _MATRIX_MARKET_SUFFIXES = tuple(plain + packing for plain in (".mtx", ".mm") for packing in ("", ".gz", ".bz2"))
 

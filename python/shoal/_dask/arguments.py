@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from shoal._arguments import Shape, field_rank
-from shoal._call import parse_device
+from shoal._devices import parse_device
 from shoal._dispatch import holds
 from shoal._frameworks import Array, framework_of
 from shoal._offload import current_budget, offload

@@ -7,13 +7,14 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from shoal._arguments import Argument, Shape
-from shoal._call import Call, common_type
+from shoal._arguments import Argument, Shape, lu_and_pivots
+from shoal._call import Call
 from shoal._dask.arguments import Function, Placement, checked_array, checked_options, rehearse, stand_in
 from shoal._dask.grid import part
 from shoal._dask.stacks import Stacks, like, members, screened, status_of
 from shoal._frameworks import Array
 from shoal._routes import route_for
+from shoal._types import common_type
 
 # The arguments that may be arrays, with the number of axes that a member of each has.
 ITEM_RANKS: dict[str, dict[str, int]] = {
@@ -72,10 +73,7 @@ def on_matrices(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     ranks = ITEM_RANKS[name]
     if "factors" in arguments:
-        factors = arguments.pop("factors")
-        if not (isinstance(factors, (tuple, list)) and len(factors) == 2):
-            raise TypeError(f"factors is a {type(factors).__name__}, expected a pair (lu, pivots)")
-        arguments["lu"], arguments["pivots"] = factors
+        arguments["lu"], arguments["pivots"] = lu_and_pivots(arguments.pop("factors"))
         function = functools.partial(_with_factors, function)
     placement, route = Placement(arguments.pop("device")), arguments.pop("route")
     has_status, return_status = "return_status" in arguments, arguments.pop("return_status", False)

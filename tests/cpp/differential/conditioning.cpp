@@ -78,7 +78,7 @@ bool is_nearly_singular(Reference a, ElementType type) {
       std::for_each_n(&a(i, 0), a.cols, [length = row_length(a, i)](Wide& x) { x = length == 0 ? x : x / length; });
     }
   }
-  return condition_of(a) * static_cast<double>(std::max<Index>(a.rows, 4)) * epsilon_of(type) >= 1;
+  return condition_of(a) * error_unit(type, a.rows) >= 1;
 }
 
 double determinant_ratio(const Job& job, const Results& results, Index b) {

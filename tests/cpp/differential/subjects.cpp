@@ -135,7 +135,7 @@ double distance_of(const Job& job, const Results& results, const Results& peer, 
   }
   const Reference theirs(peer[0], b);
   const long double distance = (Reference(results[0], b) - theirs).norm();
-  const double unit = static_cast<double>(std::max<Index>(job.problem.n, 4)) * epsilon_of(job.problem.type);
+  const double unit = error_unit(job.problem.type, job.problem.n);
   return distance == 0 ? 0 : static_cast<double>(distance / theirs.norm()) / (2 * unit * metric_condition(job, b));
 }
 

@@ -10,7 +10,7 @@ namespace {
 /// `error` over `size`, in units of max(n, 4) epsilon. Results that are subnormal cannot be that accurate.
 double in_units(const Job& job, long double error, long double size) {
   const long double smallest = is_single(job.problem.type) ? 0x1p-126L : 0x1p-1022L;
-  const double unit = static_cast<double>(std::max<Index>(job.problem.n, 4)) * epsilon_of(job.problem.type);
+  const double unit = error_unit(job.problem.type, job.problem.n);
   return std::isnan(error) ? HUGE_VAL : static_cast<double>(error / std::max(size, smallest) / unit);
 }
 

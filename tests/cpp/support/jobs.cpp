@@ -24,7 +24,7 @@ double values_error(const Job& job, const Results& results, Index b) {
     }
   }
   const long double norm = std::max<long double>(a.norm(), std::numeric_limits<double>::min());
-  const long double unit = norm * static_cast<double>(std::max<Index>(a.rows, 4)) * epsilon_of(job.problem.type);
+  const long double unit = norm * error_unit(job.problem.type, a.rows);
   return static_cast<double>((std::abs(trace) + std::abs(squares) / norm) / (3 * unit));
 }
 
@@ -153,9 +153,9 @@ Job matmul_job(const Size& size, Index columns, Index inner, const MatmulOptions
     const Reference added =
         options.beta == 0.0 ? Reference(left.rows, right.cols) : Reference(job.outputs[0], b).times(options.beta);
     const long double off = (Reference(results[0], b) - left * right - added).norm();
-    return off == 0 ? 0
-                    : static_cast<double>(off / (left.norm() * right.norm() + added.norm())) /
-                          (static_cast<double>(std::max<Index>(inner, 4)) * epsilon_of(size.type));
+    return off == 0
+               ? 0
+               : static_cast<double>(off / (left.norm() * right.norm() + added.norm())) / error_unit(size.type, inner);
   };
   return {{Operation::matmul, size.type, size.count, size.n, columns, inner},
           {factor(size.n, inner, options.transform_a, 0), factor(inner, columns, options.transform_b, 1)},

@@ -8,7 +8,7 @@ namespace shoal::test {
 namespace {
 
 double in_units(const Job& job, long double error, long double size) {
-  const double unit = static_cast<double>(std::max<Index>(job.problem.n, 4)) * epsilon_of(job.problem.type);
+  const double unit = error_unit(job.problem.type, job.problem.n);
   return error == 0 ? 0 : static_cast<double>(error / size / unit);
 }
 

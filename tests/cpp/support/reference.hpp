@@ -8,6 +8,11 @@ namespace shoal::test {
 
 using Wide = std::complex<long double>;
 
+/// What backward errors are measured in: max(n, 4) epsilon.
+inline double error_unit(ElementType type, Index n) {
+  return static_cast<double>(std::max<Index>(n, 4)) * epsilon_of(type);
+}
+
 struct Reference {
   Reference(Index row_count, Index col_count) : rows(row_count), cols(col_count), entries(rows * cols) {}
   Reference(const Data& data, Index b);

@@ -50,7 +50,7 @@ class SHOAL_API PcaPlan {
   /// Host memory for a CPU context, GPU memory for a CUDA one; any alignment.
   [[nodiscard]] std::size_t workspace_bytes() const;
 
-  /// Whether a call may be captured in a CUDA graph: up to a depth of 64.
+  /// Whether a call may be captured in a CUDA graph: up to a depth of 256.
   [[nodiscard]] bool capturable() const;
 
  private:

@@ -159,10 +159,10 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  static constexpr std::array<std::string_view, 16> names{
-      "cpu-lane-fixed", "cpu-lane",      "cpu-copy",         "lapack",    "lapack-threaded",
-      "blas",           "blas-threaded", "cuda-lane",        "cuda-team", "cuda-block",
-      "cuda-stages",    "cuda-tiles",    "cusolver-batched", "cusolver",  "cublas", "cuda-slabs"};
+  static constexpr std::array<std::string_view, 17> names{
+      "cpu-lane-fixed", "cpu-lane",   "cpu-copy",         "lapack",     "lapack-threaded", "blas",
+      "blas-threaded",  "cuda-lane",  "cuda-team",        "cuda-block", "cuda-stages",     "cuda-direct",
+      "cuda-slabs",     "cuda-tiles", "cusolver-batched", "cusolver",   "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 

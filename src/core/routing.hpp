@@ -21,11 +21,12 @@ enum class Route {
   cuda_team,
   cuda_block,
   cuda_stages,
+  cuda_direct,
+  cuda_slabs,
   cuda_tiles,
   cusolver_batched,
   cusolver,
   cublas,
-  cuda_slabs,
 };
 
 // The sizes that Shoal's own kernels are compiled for.
@@ -36,6 +37,7 @@ inline constexpr int cuda_eigh_team_limit = 32;
 inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
+inline constexpr int cuda_linear_direct_limit = 32;
 inline constexpr int cuda_linear_team_limit = 128;
 inline constexpr int cuda_linear_slabs_limit = 256;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }

@@ -37,7 +37,9 @@ class ColumnSlab {
  public:
   static constexpr int pitch = conflict_free_pitch<S>(Width);
 
-  static constexpr std::size_t bytes(Index n) { return 2 * sizeof(DiagonalTile<S>) + sizeof(W) * slab_threads(n) * pitch; }
+  static constexpr std::size_t bytes(Index n) {
+    return 2 * sizeof(DiagonalTile<S>) + sizeof(W) * slab_threads(n) * pitch;
+  }
 
   SHOAL_INLINE ColumnSlab(Block block, Warp warp, int n, std::byte* shared)
       : block_(block),
@@ -234,7 +236,8 @@ class ColumnSlab {
     }
     SHOAL_UNROLL
     for (int k = 0; k < count; ++k) {
-      to.entries[row_of(k) * to.pitch + col_of(k)] = widened(algo::select(a.conjugate, algo::conj(arriving[k]), arriving[k]));
+      to.entries[row_of(k) * to.pitch + col_of(k)] =
+          widened(algo::select(a.conjugate, algo::conj(arriving[k]), arriving[k]));
     }
   }
 

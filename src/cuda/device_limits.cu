@@ -15,7 +15,8 @@ DeviceLimits limits_of(int device) {
   constexpr int compiled[] = {__CUDA_ARCH_LIST__};
   const int capability =
       10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
-  const bool runs_clusters = std::ranges::any_of(compiled, [&](int own) { return 900 <= own && own <= 10 * capability; });
+  const bool runs_clusters =
+      std::ranges::any_of(compiled, [&](int own) { return 900 <= own && own <= 10 * capability; });
   return {capability, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_bytes,
           attribute(cudaDevAttrMultiProcessorCount), runs_clusters && attribute(cudaDevAttrClusterLaunch) != 0};
 }

@@ -8,9 +8,12 @@ namespace {
 
 /// Registers for the two matrices and the vectors in flight.
 template <class S, int N>
-constexpr int blocks_per_multiprocessor = sizeof(S) * N >= 1024  ? 1
-                                          : sizeof(S) * N >= 512 ? 2
-                                                                 : 3;
+constexpr int blocks_per_multiprocessor = N == 40                 ? (sizeof(S) == 4   ? 6
+                                                                     : sizeof(S) == 8 ? 4
+                                                                                      : 2)
+                                          : sizeof(S) * N >= 1024 ? 1
+                                          : sizeof(S) * N >= 512  ? 2
+                                                                  : 3;
 
 template <class S, int N>
 __global__ void __launch_bounds__(N* block_group_size, blocks_per_multiprocessor<S, N>)
@@ -32,7 +35,8 @@ cudaError_t launch_size(const EighCall& call, int shared_limit, cudaStream_t str
 
 template <algo::Number S>
 cudaError_t launch_eigh_block(const EighCall& call, int shared_limit, cudaStream_t stream) {
-  return (block_size_for(call.a.rows) == 32 ? launch_size<S, 32> : launch_size<S, 64>)(call, shared_limit, stream);
+  return with_block_size(call.a.rows,
+                         [&]<class Size>(Size) { return launch_size<S, Size::value>(call, shared_limit, stream); });
 }
 
 template cudaError_t launch_eigh_block<NumberFor<ElementType::SHOAL_TYPE>>(const EighCall&, int, cudaStream_t);

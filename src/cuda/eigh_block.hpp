@@ -11,8 +11,14 @@ namespace shoal::detail::cuda {
 /// Threads to a row.
 inline constexpr int block_group_size = 4;
 
-/// The kernel pads a matrix to this size.
-constexpr int block_size_for(Index n) { return n <= 32 ? 32 : 64; }
+/// Returns `f(size)`, where the constant `size` is that to which the kernel pads a matrix.
+template <class F>
+auto with_block_size(Index n, F f) {
+  if (n <= 32) {
+    return f(std::integral_constant<int, 32>());
+  }
+  return n <= 40 ? f(std::integral_constant<int, 40>()) : f(std::integral_constant<int, 64>());
+}
 
 template <algo::Number S, int N, class Whole, algo::SmallTeam Group>
 SHOAL_INLINE void run_eigh_block(const EighCall& call, Index b, Whole block, Group group,

@@ -12,10 +12,7 @@ template <algo::Number S>
 class StagedEigh final : public Solver {
  public:
   StagedEigh(int device, const Problem& problem)
-      : device_(device),
-        limits_(limits_of(device)),
-        n_(problem.n),
-        vectors_(finds_vectors(problem.operation)) {
+      : device_(device), limits_(limits_of(device)), n_(problem.n), vectors_(finds_vectors(problem.operation)) {
     // Half of the limit is still several matrices for each multiprocessor.
     const auto each = static_cast<Index>(StageMemory<S>::layout(1, n_, vectors_).bytes());
     const Index most = std::min<Index>(workspace_limit / 2 / each, 1 << 15);
@@ -51,8 +48,10 @@ bool fits_eigh_stages(int device, const Problem& problem) {
   return with_number(problem.type, [&]<class S>(S) {
     constexpr int most = cuda_eigh_stages_limit;
     const int blocks = least_cluster_blocks<S>(problem.n, limits.shared_limit);
-    const std::size_t slab = problem.n <= most / 2 ? sizeof(SlabScratch<S, most / 2, 1>) : sizeof(SlabScratch<S, most, 1>);
-    return (blocks == 1 || (blocks > 1 && limits.has_clusters)) && slab <= static_cast<std::size_t>(limits.shared_limit);
+    const std::size_t slab =
+        problem.n <= most / 2 ? sizeof(SlabScratch<S, most / 2, 1>) : sizeof(SlabScratch<S, most, 1>);
+    return (blocks == 1 || (blocks > 1 && limits.has_clusters)) &&
+           slab <= static_cast<std::size_t>(limits.shared_limit);
   });
 }
 

@@ -121,7 +121,8 @@ cudaError_t launch_eigenvectors(const EighCall& call, const StageMemory<S>& memo
 
 /// A few matrices are spread over more blocks than they need, which shortens each step.
 template <class S>
-cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device, cudaStream_t stream) {
+cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const DeviceLimits& device,
+                   cudaStream_t stream) {
   constexpr int most = cuda_eigh_stages_limit;
   const Index n = call.a.rows;
   int blocks = least_cluster_blocks<S>(n, device.shared_limit);
@@ -143,7 +144,8 @@ cudaError_t find_vectors(const EighCall& call, const StageMemory<S>& memory, con
   const Index narrow_slabs = call.a.batch * divide_up(call.vectors.cols, SlabScratch<S, N, 1>::width);
   const bool few = narrow_slabs * N <= Index{256} * device.multiprocessors;
   const bool narrow = few || sizeof(SlabScratch<S, N, 2>) > static_cast<std::size_t>(device.shared_limit);
-  return (narrow ? launch_eigenvectors<S, N, 1> : launch_eigenvectors<S, N, 2>)(call, memory, device.shared_limit, stream);
+  return (narrow ? launch_eigenvectors<S, N, 1> : launch_eigenvectors<S, N, 2>)(call, memory, device.shared_limit,
+                                                                                stream);
 }
 
 }  // namespace
@@ -161,6 +163,7 @@ cudaError_t launch_eigh_stages(const EighCall& call, const StageMemory<S>& memor
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;
-template cudaError_t launch_eigh_stages(const EighCall&, const StageMemory<Element>&, const DeviceLimits&, cudaStream_t);
+template cudaError_t launch_eigh_stages(const EighCall&, const StageMemory<Element>&, const DeviceLimits&,
+                                        cudaStream_t);
 
 }  // namespace shoal::detail::cuda

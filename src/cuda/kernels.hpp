@@ -94,6 +94,10 @@ cudaError_t launch_linear_lane(const LinearCall& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStream_t stream);
 
+/// For `solve_triangular` and `lu_factor`, up to `cuda_linear_direct_limit`.
+template <algo::Number S>
+cudaError_t launch_linear_direct(const LinearCall& call, cudaStream_t stream);
+
 template <algo::Number S>
 class SlabMemory;
 

@@ -57,8 +57,9 @@ template <class S, int Width>
 cudaError_t substitute(const LinearCall& call, const SlabMemory<S>& memory, int shared_limit, cudaStream_t stream) {
   const int blocks = slab_blocks(call.x.cols, Width);
   const auto count = static_cast<unsigned>(call.a.batch);
-  const cudaError_t error = launch(slab_solve_kernel<S, Width>, dim3(blocks, count),
-                                   SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows), shared_limit, stream, call, memory);
+  const cudaError_t error =
+      launch(slab_solve_kernel<S, Width>, dim3(blocks, count), SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows),
+             shared_limit, stream, call, memory);
   return error != cudaSuccess || blocks == 1
              ? error
              : launch(finish_slabs_kernel<S>, count, 0, shared_limit, stream, call, memory, blocks);
@@ -81,11 +82,14 @@ cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& mem
     }
   }
   const bool narrow = call.x.cols <= narrow_width ||
-                      call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <= Index{256} * device.multiprocessors;
-  return (narrow ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, device.shared_limit, stream);
+                      call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
+                          Index{256} * device.multiprocessors;
+  return (narrow ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, device.shared_limit,
+                                                                                stream);
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;
-template cudaError_t launch_linear_slabs(const LinearCall&, const SlabMemory<Element>&, const DeviceLimits&, cudaStream_t);
+template cudaError_t launch_linear_slabs(const LinearCall&, const SlabMemory<Element>&, const DeviceLimits&,
+                                         cudaStream_t);
 
 }  // namespace shoal::detail::cuda

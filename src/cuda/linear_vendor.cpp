@@ -47,7 +47,8 @@ class VendorLinear final : public Solver {
                               parts.at<DenseNote>(workspace, 7),
                               room_,
                               batched_};
-    for_each_chunk(call, chunk_, [&](const LinearCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 8), stream); });
+    for_each_chunk(call, chunk_,
+                   [&](const LinearCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 8), stream); });
   }
 
  private:

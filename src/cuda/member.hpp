@@ -15,9 +15,13 @@ SHOAL_INLINE S load_if(bool wanted, std::intptr_t address) {
   if constexpr (algo::is_complex<S>) {
     x = {load_if<R>(wanted, address), load_if<R>(wanted, address + sizeof(R))};
   } else if constexpr (sizeof(S) == 4) {
-    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f32 %0, [%1];}" : "+f"(x) : "l"(address), "r"(int{wanted}));
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f32 %0, [%1];}"
+                 : "+f"(x)
+                 : "l"(address), "r"(int{wanted}));
   } else {
-    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f64 %0, [%1];}" : "+d"(x) : "l"(address), "r"(int{wanted}));
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f64 %0, [%1];}"
+                 : "+d"(x)
+                 : "l"(address), "r"(int{wanted}));
   }
   return x;
 #else
@@ -36,7 +40,10 @@ class Member {
         by_rows_(x.by_rows) {}
 
   SHOAL_INLINE Member(S* rows, int pitch)
-      : address_(reinterpret_cast<std::intptr_t>(rows)), row_step_(pitch * int{sizeof(S)}), col_step_(sizeof(S)), by_rows_(true) {}
+      : address_(reinterpret_cast<std::intptr_t>(rows)),
+        row_step_(pitch * int{sizeof(S)}),
+        col_step_(sizeof(S)),
+        by_rows_(true) {}
 
   [[nodiscard]] SHOAL_INLINE bool by_rows() const { return by_rows_; }
 
@@ -101,7 +108,8 @@ class Member {
 
  private:
   [[nodiscard]] SHOAL_INLINE Index offset(Place place) const {
-    return static_cast<unsigned>(reordered_ ? order_[place.row] : place.row) * row_step_ + static_cast<unsigned>(place.col) * col_step_;
+    return static_cast<unsigned>(reordered_ ? order_[place.row] : place.row) * row_step_ +
+           static_cast<unsigned>(place.col) * col_step_;
   }
 
   std::intptr_t address_;

@@ -55,7 +55,8 @@ class VendorPencil final : public Solver {
     const PencilBatch<S> batch{parts.at<S>(workspace, 5),      parts.at<S>(workspace, 0),
                                parts.at<R>(workspace, 1),      parts.at<algo::Reduction<R>>(workspace, 2),
                                parts.at<Status>(workspace, 3), parts.at<Status>(workspace, 4)};
-    for_each_chunk(call, chunk_, [&](const EighCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 6), stream); });
+    for_each_chunk(call, chunk_,
+                   [&](const EighCall& part) { run_chunk(part, batch, parts.at<std::byte>(workspace, 6), stream); });
   }
 
  private:

@@ -84,14 +84,16 @@ class SlabFactoring {
     SHOAL_NO_UNROLL
     for (int start = 0; start < n_; start += Width) {
       slab_.fill(
-          a.from_column(start), start, slab_.padded_rows(), [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= i && i < n_; },
+          a.from_column(start), start, slab_.padded_rows(),
+          [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= i && i < n_; },
           [&](int i, int c, S entry) SHOAL_INLINE_LAMBDA {
             entry = algo::is_complex<S> && i == start + c ? algo::from_real<S>(algo::real(entry)) : entry;
             bulk = algo::add_bulk(entry, bulk);
             return widened(entry);
           });
       slab_.fill(
-          l.transposed().from_column(start), 0, start, [&](int /*i*/, int c) SHOAL_INLINE_LAMBDA { return start + c < n_; },
+          l.transposed().from_column(start), 0, start,
+          [&](int /*i*/, int c) SHOAL_INLINE_LAMBDA { return start + c < n_; },
           [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return widened(algo::conj(entry)); });
       block_.sync();
       if (start > 0) {
@@ -99,7 +101,8 @@ class SlabFactoring {
       }
       definite &= factor_definite_slab(start);
       slab_.drain(
-          l.from_column(start), zeros ? 0 : start, [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= (zeros ? n_ - 1 : i); },
+          l.from_column(start), zeros ? 0 : start,
+          [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= (zeros ? n_ - 1 : i); },
           [&](int i, int c, S entry) SHOAL_INLINE_LAMBDA { return start + c <= i ? entry : algo::zero<S>(); });
       block_.sync();
     }
@@ -177,10 +180,11 @@ class SlabFactoring {
       }
       source = scratch_.order[thread_];
       const R earlier = bulk;
-      slab_.fill(a.from_column(start), 0, slab_.padded_rows(), within(start), [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
-        bulk = algo::add_bulk(entry, bulk);
-        return widened(entry);
-      });
+      slab_.fill(a.from_column(start), 0, slab_.padded_rows(), within(start),
+                 [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
+                   bulk = algo::add_bulk(entry, bulk);
+                   return widened(entry);
+                 });
       block_.sync();
       if (call_.shifted || factor != 1) {
         bulk = earlier + form_row(start, source, factor);
@@ -190,7 +194,8 @@ class SlabFactoring {
         slab_.substitute({factors, nullptr, true, false}, start / tile_side);
       }
       place = eliminate_slab(start);
-      slab_.drain(factors.from_column(start), 0, within(start), [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+      slab_.drain(factors.from_column(start), 0, within(start),
+                  [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
       block_.sync();
     }
   }
@@ -202,7 +207,8 @@ class SlabFactoring {
     R bulk = 0;
     SHOAL_UNROLL_BY(2)
     for (int c = 0; thread_ < n_ && c < clipped(n_, start, Width); ++c) {
-      const S entry = narrowed<S>(slab_(thread_, c)) * scale + algo::select(start + c == source, shift, algo::zero<S>());
+      const S entry =
+          narrowed<S>(slab_(thread_, c)) * scale + algo::select(start + c == source, shift, algo::zero<S>());
       bulk = algo::add_bulk(entry, bulk);
       slab_(thread_, c) = widened(entry * factor);
     }
@@ -229,7 +235,8 @@ class SlabFactoring {
       block_.sync();
       if (place >= start) {
         // A row that has been a pivot has the multiplier zero, and goes on passing its entries of U to the slab.
-        const W multiplier = algo::divisor_for(published(0)[0]).divide(algo::select(place > step, row.entry[0], algo::zero<W>()));
+        const W multiplier =
+            algo::divisor_for(published(0)[0]).divide(algo::select(place > step, row.entry[0], algo::zero<W>()));
         slab_(thread_, k) = algo::select(place > step, multiplier, row.entry[0]);
         row.eliminate(live, multiplier, published(0));
       }
@@ -252,12 +259,14 @@ class SlabFactoring {
     R bulk = 0;
     SHOAL_NO_UNROLL
     for (int start = 0; start < n_; start += Width) {
-      slab_.fill(factors.from_column(start), 0, n_, within(start), [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
-        bulk = algo::add_bulk(entry, bulk);
-        return widened(entry);
-      });
+      slab_.fill(factors.from_column(start), 0, n_, within(start),
+                 [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
+                   bulk = algo::add_bulk(entry, bulk);
+                   return widened(entry);
+                 });
       block_.sync();
-      slab_.drain(Member<S>(call_.x, b_).from_column(start), 0, within(start), [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+      slab_.drain(Member<S>(call_.x, b_).from_column(start), 0, within(start),
+                  [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
       block_.sync();
     }
     if (thread_ < n_) {

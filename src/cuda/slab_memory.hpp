@@ -19,7 +19,9 @@ template <algo::Number S>
 inline constexpr int broad_width = algo::is_complex<S> ? 16 : 32;
 
 /// Blocks to a member. They take turns at any more right-hand sides.
-constexpr int slab_blocks(Index columns, int width) { return static_cast<int>(std::clamp<Index>(divide_up(columns, width), 1, 512)); }
+constexpr int slab_blocks(Index columns, int width) {
+  return static_cast<int>(std::clamp<Index>(divide_up(columns, width), 1, 512));
+}
 
 /// For a chunk of the batch.
 template <algo::Number S>

@@ -15,7 +15,9 @@ class SlabSolving {
   using Slab = ColumnSlab<S, Width, Block, Warp>;
 
  public:
-  static constexpr std::size_t bytes(Index n) { return Slab::bytes(n) + slab_threads(n) * (sizeof(Divisor) + 2 * sizeof(int)); }
+  static constexpr std::size_t bytes(Index n) {
+    return Slab::bytes(n) + slab_threads(n) * (sizeof(Divisor) + 2 * sizeof(int));
+  }
 
   SHOAL_INLINE SlabSolving(const LinearCall& call, const SlabMemory<S>& memory, Index b, Block block, Warp warp,
                            std::byte* shared)
@@ -44,7 +46,8 @@ class SlabSolving {
     if (given && block_.lockstep_any(failed_ || call_.x.cols == 0)) {
       screen(a);
     }
-    const Status status = agree_on_status(block_, note.finite && algo::is_finite(input_bulk_), failed_, call_.operation);
+    const Status status =
+        agree_on_status(block_, note.finite && algo::is_finite(input_bulk_), failed_, call_.operation);
     if (blocks == 1) {
       finish_member<S>(call_, b_, status, thread_, slab_threads(n_));
     } else if (thread_ == 0) {
@@ -111,10 +114,11 @@ class SlabSolving {
     }
 
     R bulk = 0;
-    slab_.drain(Member<S>(call_.x, b_).from_column(first), 0, within, [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
-      bulk = algo::add_bulk(entry, bulk);
-      return entry;
-    });
+    slab_.drain(Member<S>(call_.x, b_).from_column(first), 0, within,
+                [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
+                  bulk = algo::add_bulk(entry, bulk);
+                  return entry;
+                });
     failed_ |= !algo::is_finite(bulk);
     block_.sync();
   }
@@ -143,7 +147,8 @@ class SlabSolving {
 
 /// One of `threads` that give a member the worst status of its blocks.
 template <algo::Number S>
-SHOAL_INLINE void finish_slabs(const LinearCall& call, const SlabMemory<S>& memory, Index b, int blocks, int thread, int threads) {
+SHOAL_INLINE void finish_slabs(const LinearCall& call, const SlabMemory<S>& memory, Index b, int blocks, int thread,
+                               int threads) {
   Status worst = Status::ok;
   SHOAL_UNROLL_BY(4)
   for (int index = 0; index < blocks; ++index) {

@@ -21,7 +21,8 @@ class KernelSolver final : public Solver {
 
   void run(const Call& any, std::byte* /*workspace*/, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
-    for_each_chunk(std::get<Specific>(any), largest_grid, [&](const Specific& part) { check(launch_(part, stream), "launching a kernel"); });
+    for_each_chunk(std::get<Specific>(any), largest_grid,
+                   [&](const Specific& part) { check(launch_(part, stream), "launching a kernel"); });
   }
 
  private:
@@ -75,7 +76,8 @@ bool fits(int device, const Problem& problem, Route route) {
   const int limit = limits_of(device).shared_limit;
   return with_number(problem.type, [&]<class S>(S) {
     if (route == Route::cuda_block) {
-      return block_size_for(n) == 32 || sizeof(algo::BlockScratch<S, 64>) <= static_cast<std::size_t>(limit);
+      return with_block_size(n, []<class Size>(Size) { return sizeof(algo::BlockScratch<S, Size::value>); }) <=
+             static_cast<std::size_t>(limit);
     }
     if (is_eig(problem.operation)) {
       return shared_bytes<S>(eig_layout<S>(n, finds_vectors(problem.operation))) <= limit;

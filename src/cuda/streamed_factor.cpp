@@ -6,8 +6,8 @@
 #include "core/host_copy.hpp"
 #include "cuda/block_cholesky.hpp"
 #include "cuda/cublas.hpp"
-#include "cuda/streamed_slabs.hpp"
 #include "cuda/solvers.hpp"
+#include "cuda/streamed_slabs.hpp"
 
 namespace shoal::detail::cuda {
 namespace {

@@ -37,7 +37,7 @@ class StreamedMemory {
   /// At most `kept_columns` are of use, and the work needs `scratch_bytes(width)` besides.
   template <class ScratchBytes>
   StreamedMemory(TileMover& mover, const Context& context, const Problem& problem, Index kept_columns,
-             ScratchBytes scratch_bytes) {
+                 ScratchBytes scratch_bytes) {
     const Index size = size_of(problem.type);
     const auto available = static_cast<Index>(available_bytes(context));
     // Wider slabs multiply faster, but each column that stays saves traffic, and many slabs overlap better.

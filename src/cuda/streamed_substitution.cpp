@@ -1,8 +1,8 @@
 // solve_triangular and cho_solve with a triangle on the host, in however little of the GPU's memory. As many right-hand
 // sides as fit stay there, and the triangle streams past them in slabs.
 #include "cuda/cublas.hpp"
-#include "cuda/streamed_slabs.hpp"
 #include "cuda/solvers.hpp"
+#include "cuda/streamed_slabs.hpp"
 
 namespace shoal::detail::cuda {
 namespace {

@@ -124,11 +124,14 @@ class EmulatedSolver final : public Solver {
       } else if (route_ == "cuda-stages") {
         emulate_eigh_stages(slice(std::get<EighCall>(any), 0, std::get<EighCall>(any).a.batch), schedule_);
       } else if (const auto* const eigh = std::get_if<EighCall>(&any)) {
-        (block_size_for(problem_.n) == 32 ? run_blocks<S, 32> : run_blocks<S, 64>)(slice(*eigh, 0, eigh->a.batch),
-                                                                                   schedule_);
+        with_block_size(problem_.n, [&]<class Size>(Size) {
+          run_blocks<S, Size::value>(slice(*eigh, 0, eigh->a.batch), schedule_);
+        });
       } else {
         const auto& call = std::get<LinearCall>(any);
-        (route_ == "cuda-lane" ? run_lanes<S> : route_ == "cuda-team" ? run_teams<S> : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
+        (route_ == "cuda-lane"   ? run_lanes<S>
+         : route_ == "cuda-team" ? run_teams<S>
+                                 : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
       }
     });
   }

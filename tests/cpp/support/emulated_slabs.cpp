@@ -16,9 +16,9 @@ using Warp = EmulatedTeam<warp_size>;
 template <class Kernel, class Body>
 void run_slab_block(const LinearCall& call, Schedule schedule, Body body) {
   const int threads = slab_threads(call.a.rows);
-  run_block<warp_size>(schedule, threads, Kernel::bytes(call.a.rows), [&](Warp warp, int /*thread*/, std::byte* shared) {
-    body(warp.among<flexible>({threads}), warp, shared);
-  });
+  run_block<warp_size>(
+      schedule, threads, Kernel::bytes(call.a.rows),
+      [&](Warp warp, int /*thread*/, std::byte* shared) { body(warp.among<flexible>({threads}), warp, shared); });
 }
 
 template <class S, int Width>
@@ -46,7 +46,8 @@ void solve(const LinearCall& call, Index b, Schedule schedule) {
   }
   if (!writes_factors(call.operation) && !is_determinant(call.operation)) {
     // The bits must not depend on the width either.
-    (schedule == Schedule::descending ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, b, schedule);
+    (schedule == Schedule::descending ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, b,
+                                                                                                     schedule);
   }
 }
 

@@ -29,7 +29,7 @@ template <Lane L>
 SHOAL_INLINE L safety_factor(L bulk) {
   using Limit = Limits<Real<L>>;
   const Mask<L> huge = L(Limit::largest * Real<L>(0x1p-32) * Limit::epsilon) < bulk;
-  const Mask<L> tiny = bulk < L(Limit::smallest_normal);
+  const Mask<L> tiny = bulk < L(Limit::smallest_normal / Limit::negligible * Real<L>(0x1p-32));
   return select(huge, L(Limit::epsilon), select(tiny, L(1 / Limit::negligible), L(1)));
 }
 

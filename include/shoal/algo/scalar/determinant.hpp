@@ -24,7 +24,7 @@ class Determinant {
   SHOAL_INLINE void unscale(R factor, int n) { exponent_ -= factor == 1 ? 0 : n * std::ilogb(factor); }
 
   /// False if the elimination overflowed.
-  [[nodiscard]] SHOAL_INLINE bool is_valid() const { return pivot_size(mantissa_) <= Limits<R>::largest; }
+  [[nodiscard]] SHOAL_INLINE bool is_valid() const { return is_in_range(mantissa_); }
 
   [[nodiscard]] SHOAL_INLINE S value() const {
     return mul_add(exponent_ == 0 ? mantissa_ : shifted(mantissa_, exponent_), R(1), zero<S>());  // Never -0.

@@ -5,14 +5,21 @@
 
 namespace shoal::algo {
 
-/// What partial pivoting compares: |re| + |im|, as in LAPACK, halved so that it cannot overflow.
+/// What partial pivoting compares: |re| + |im|, as in LAPACK.
 template <Number S>
 SHOAL_INLINE LaneOf<S> pivot_size(S x) {
   if constexpr (is_complex<S>) {
-    return mul_add(abs(x.re), LaneOf<S>(0.5), abs(x.im) * LaneOf<S>(0.5));
+    return abs(x.re) + abs(x.im);
   } else {
     return abs(x);
   }
+}
+
+/// Neither infinite nor NaN, in any part.
+template <Number S>
+SHOAL_INLINE Mask<LaneOf<S>> is_in_range(S x) {
+  using L = LaneOf<S>;
+  return pivot_size(is_complex<S> ? x * L(0.5) : x) <= L(Limits<Real<L>>::largest);
 }
 
 template <Number S>
@@ -27,8 +34,7 @@ SHOAL_INLINE LaneOf<S> largest_part(S x) {
 /// Neither zero nor out of range.
 template <Number S>
 SHOAL_INLINE Mask<LaneOf<S>> is_regular(S x) {
-  using L = LaneOf<S>;
-  return L(0) < largest_part(x) && pivot_size(x) <= L(Limits<Real<L>>::largest);
+  return LaneOf<S>(0) < largest_part(x) && is_in_range(x);
 }
 
 /// The reciprocal of a tiny pivot overflows, and so may the square of a complex one. So x / p is taken as

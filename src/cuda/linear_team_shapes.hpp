@@ -44,7 +44,7 @@ consteval auto linear_shapes() {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
                       Shape{64, 32, 8, 4, 8, 2, 7}, Shape{128, 128, 8, 4, 8, 2, 2}};
   } else {
-    return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},
+    return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{24, 16, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},
                       Shape{64, 64, 8, 4, 8, 2, 4}, Shape{128, 128, 8, 4, 8, 2, 2}};
   }
   // clang-format on

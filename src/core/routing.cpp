@@ -23,6 +23,8 @@ constexpr bool among(Operation operation) {
   return First <= operation && operation <= Last;
 }
 
+enum class Columns { any, one, several };
+
 /// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
 /// `preferred` and at least `min_batch` members; failing that, the first possible one is. A route may have several
 /// rows. A product's size is its longest side.
@@ -32,6 +34,7 @@ struct Rule {
   Sizes limit;
   Sizes preferred;
   Index min_batch;
+  Columns columns = Columns::any;  ///< Those to be found, for which it is preferred.
 };
 
 constexpr Operations eigh = is_eigh;
@@ -39,6 +42,8 @@ constexpr Operations standard = among<Operation::eigh, Operation::eigvalsh>;
 constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operation) && !finds_vectors(operation); };
 constexpr Operations eig = is_eig;
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
+constexpr Operations lu = among<Operation::lu_factor>;
+constexpr Operations triangular = among<Operation::solve_triangular>;
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
 constexpr Operations products = is_product;
@@ -109,9 +114,12 @@ constexpr std::array gpu_rules{
     Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
     Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
     Rule{linear,    Route::cuda_slabs,       all(cuda_linear_slabs_limit),     any,       0},
+    Rule{lu,        Route::cuda_direct,      all(16),                          any,       0},
+    Rule{triangular,Route::cuda_direct,      all(cuda_linear_direct_limit),    any,       0},
     Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
     Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
     Rule{triangles, Route::cuda_team,        all(32),                          any,       0},
+    Rule{triangles, Route::cuda_block,       all(256),                         any,       0},
     Rule{lauum,     Route::cuda_tiles,       all(1 << 20),                     any,       0},
     Rule{inverse,   Route::cublas,           all(1 << 20),                     any,       0},
     Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
@@ -139,7 +147,8 @@ bool is_possible(const Rule& rule, const Context& context, const Problem& proble
 
 bool is_preferred(const Rule& rule, const Problem& problem) {
   return size_of(problem) <= rule.preferred.at(static_cast<std::size_t>(problem.type)) &&
-         problem.batch >= rule.min_batch;
+         problem.batch >= rule.min_batch &&
+         rule.columns != (result_columns(problem) > 1 ? Columns::one : Columns::several);
 }
 
 [[noreturn]] void refuse(const Context& context, const Problem& problem, std::string_view forced) {

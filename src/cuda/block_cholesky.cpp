@@ -42,8 +42,20 @@ class UrgentStream {
   }
 
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
-  void follow(cudaStream_t other) const { order(other, get()); }
-  void precede(cudaStream_t other) const { order(get(), other); }
+
+  /// Calls `work`, which may use both streams. `other` then waits for this one, even if that failed: the caller's
+  /// memory must outlast what has been started.
+  template <class Work>
+  void beside(cudaStream_t other, Work work) const {
+    order(other, get());
+    try {
+      work();
+    } catch (...) {
+      order(get(), other);
+      throw;
+    }
+    order(get(), other);
+  }
 
  private:
   void order(cudaStream_t first, cudaStream_t second) const {
@@ -67,18 +79,18 @@ void BlockCholesky::run(const DeviceBlock& a, int* failed, std::byte* workspace,
   const Index n = a.rows;
   for (Index done = 0, first = 0; first < n;) {
     const Index end = first + strip_width(n - first);
-    urgent->follow(stream);
-    subtract_finished(for_strip, a, done, first, end, urgent->get());
-    if (done < first) {
-      for_rest->herk(Triangle::lower, -1, a.block(end, done, n - end, first - done), 1,
-                     a.block(end, end, n - end, n - end), stream);
-    }
-    for (Index left = first; left < end; left += panel_width) {
-      const Index right = std::min(left + panel_width, end);
-      subtract_finished(for_strip, a, first, left, right, urgent->get());
-      factor_panel(a.block(left, left, n - left, right - left), failed, shared_limit_, workspace, urgent->get());
-    }
-    urgent->precede(stream);
+    urgent->beside(stream, [&] {
+      subtract_finished(for_strip, a, done, first, end, urgent->get());
+      if (done < first) {
+        for_rest->herk(Triangle::lower, -1, a.block(end, done, n - end, first - done), 1,
+                       a.block(end, end, n - end, n - end), stream);
+      }
+      for (Index left = first; left < end; left += panel_width) {
+        const Index right = std::min(left + panel_width, end);
+        subtract_finished(for_strip, a, first, left, right, urgent->get());
+        factor_panel(a.block(left, left, n - left, right - left), failed, shared_limit_, workspace, urgent->get());
+      }
+    });
     done = std::exchange(first, end);
   }
 }

@@ -4,7 +4,7 @@
 
 #include "cuda/member.hpp"
 #include "cuda/tile_sums.hpp"
-#include "shoal/algo/team/substitute.hpp"
+#include "shoal/algo/scalar/divisor.hpp"
 
 namespace shoal::detail::cuda {
 
@@ -32,6 +32,7 @@ template <algo::Number S, int Width, class Block, algo::SmallTeam Warp>
 class ColumnSlab {
   using W = Wide<S>;
   using Sums = TileSums<S, Width>;
+  using Divisor = algo::Divisor<W>;
   using Place = typename Member<S>::Place;
 
  public:
@@ -78,14 +79,14 @@ class ColumnSlab {
     });
   }
 
-  /// Stores `give(i, c, entry)` for the rows from `begin` on, where it is `wanted(i, c)`.
+  /// Stores `give(i, c, wide entry)` for the rows from `begin` on, where it is `wanted(i, c)`.
   template <class Wanted, class Give>
   SHOAL_INLINE void drain(const Member<S>& to, int begin, Wanted wanted, Give give) const {
     along_memory(to, begin, [&](auto place) SHOAL_INLINE_LAMBDA {
       SHOAL_UNROLL_BY(2)
       for (int k = 0; k < Width && place(k).row < n_; ++k) {
         if (const Place own = place(k); wanted(own.row, own.col)) {
-          store_element(to.at(own.row, own.col), give(own.row, own.col, narrowed<S>(entries_(own.row, own.col))));
+          store_element(to.at(own.row, own.col), give(own.row, own.col, entries_(own.row, own.col)));
         }
       }
     });
@@ -263,10 +264,23 @@ class ColumnSlab {
           own[i] = algo::neg_mul_add(pair[1], found[1], algo::neg_mul_add(pair[0], found[0], own[i]));
         }
       }
-      if (a.divisors != nullptr) {
-        algo::solve_block<true, half>(half, l.from(first, first), diagonal.divisors + first, algo::Tile<W>{own, 1});
+      const auto eliminate = [&](auto divided) SHOAL_INLINE_LAMBDA {
+        SHOAL_UNROLL
+        for (int i = 0; i < half; ++i) {
+          const W* const row = l.aligned_row(first + i, first);
+          SHOAL_UNROLL
+          for (int k = 0; k < i; ++k) {
+            own[i] = algo::neg_mul_add(row[k], own[k], own[i]);
+          }
+          own[i] = divided(own[i], diagonal.divisors[first + i]);
+        }
+      };
+      if (a.divisors == nullptr) {
+        eliminate([](W sum, const Divisor& /*one*/) SHOAL_INLINE_LAMBDA { return sum; });
+      } else if (sizeof(S) < sizeof(W)) {  // Such a pivot has a reciprocal, whose error is lost when X is rounded.
+        eliminate([](W sum, const Divisor& by) SHOAL_INLINE_LAMBDA { return sum * (by.inverse * by.down); });
       } else {
-        algo::solve_block<true, half, W>(half, l.from(first, first), nullptr, {own, 1});
+        eliminate([](W sum, const Divisor& by) SHOAL_INLINE_LAMBDA { return by.divide(sum); });
       }
       SHOAL_UNROLL
       for (int i = 0; i < half; ++i) {

@@ -1,7 +1,6 @@
 // The kernels around eigh_stages.hpp, for the element type SHOAL_TYPE.
-#include <cooperative_groups.h>
-
 #include "cuda/block.cuh"
+#include "cuda/cluster.cuh"
 #include "cuda/eigh_stages.hpp"
 #include "cuda/kernels.hpp"
 
@@ -10,59 +9,26 @@ namespace {
 
 constexpr int reduction_warps = 8;
 
-/// The Cluster of algo/block/cluster_reduction.hpp, where one block holds the matrix.
-struct LoneBlock {
-  static constexpr int blocks = 1;
-  static constexpr int block = 0;
+/// The Cluster of algo/block/cluster_reduction.hpp.
+template <class Blocks>
+struct ReducingCluster : Blocks {
   static constexpr int warps = reduction_warps;
   int warp = static_cast<int>(threadIdx.x / warp_size);
-
-  [[nodiscard]] __device__ Index member() const { return blockIdx.x; }
-  __device__ void sync() const { __syncthreads(); }
-  template <class T>
-  __device__ T& in(int /*block*/, T& x) const {
-    return x;
-  }
-};
-
-/// The same for several blocks, from compute capability 9.0 on. A cluster is a row of the grid.
-struct BlockCluster {
-  int blocks = static_cast<int>(gridDim.x);
-  int block = static_cast<int>(blockIdx.x);
-  static constexpr int warps = reduction_warps;
-  int warp = static_cast<int>(threadIdx.x / warp_size);
-
-  [[nodiscard]] __device__ Index member() const { return blockIdx.y; }
-  __device__ void sync() const {
-#if __CUDA_ARCH__ >= 900
-    cooperative_groups::cluster_group::sync();
-#endif
-  }
-  template <class T>
-  __device__ T& in([[maybe_unused]] int other, T& x) const {
-#if __CUDA_ARCH__ >= 900
-    return *cooperative_groups::cluster_group::map_shared_rank(&x, other);
-#else
-    __trap();
-    return x;
-#endif
-  }
 };
 
 /// Latency bounds a block, so several share a multiprocessor where its shared memory allows.
-template <class S, int N, class Cluster>
-constexpr int resident_reductions = !std::is_same_v<Cluster, LoneBlock> ? 1
-                                    : sizeof(S) * N <= 512              ? 3
-                                    : sizeof(S) * N <= 1024             ? 2
-                                                                        : 1;
+template <class S, int N, class Blocks>
+constexpr int resident_reductions = !std::is_same_v<Blocks, LoneBlock> ? 1
+                                    : sizeof(S) * N <= 512             ? 3
+                                    : sizeof(S) * N <= 1024            ? 2
+                                                                       : 1;
 
-template <class S, int N, class Cluster>
-__global__ void __launch_bounds__(reduction_warps* warp_size, resident_reductions<S, N, Cluster>)
+template <class S, int N, class Blocks>
+__global__ void __launch_bounds__(reduction_warps* warp_size, resident_reductions<S, N, Blocks>)
     reduction_kernel(const __grid_constant__ EighCall call, const __grid_constant__ StageMemory<S> memory) {
   extern __shared__ __align__(16) std::byte shared[];
-  const Cluster cluster;
   constexpr int rows = sizeof(S) * N <= 2048 ? 4 : 2;
-  run_reduction<rows>(call, memory, cluster.member(), cluster, WarpTeam<warp_size>{},
+  run_reduction<rows>(call, memory, blockIdx.y, ReducingCluster<Blocks>{}, WarpTeam<warp_size>{},
                       *reinterpret_cast<ReductionScratch<S, N>*>(shared));
 }
 
@@ -82,22 +48,13 @@ __global__ void __launch_bounds__(N, (algo::is_complex<S> ? 256 : 512) / N)
                    BlockGroup<Scratch::group_size>{}, *reinterpret_cast<Scratch*>(shared));
 }
 
-template <class S, int N, class Cluster>
+template <class S, int N, class Blocks>
 cudaError_t launch_reduction(const EighCall& call, const StageMemory<S>& memory, int blocks, int shared_limit,
                              cudaStream_t stream) {
-  const auto kernel = reduction_kernel<S, N, Cluster>;
+  const auto kernel = reduction_kernel<S, N, Blocks>;
   const std::size_t bytes = ReductionScratch<S, N>::bytes(call.a.rows, blocks);
   allow_shared_memory(kernel, static_cast<int>(bytes), shared_limit);
-  const auto count = static_cast<unsigned>(call.a.batch);
-  cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
-  const cudaLaunchConfig_t config{blocks > 1 ? dim3(blocks, count) : dim3(count),
-                                  dim3(Cluster::warps * warp_size),
-                                  bytes,
-                                  stream,
-                                  &cluster,
-                                  blocks > 1 ? 1U : 0U};
-  return cudaLaunchKernelEx(&config, kernel, call, memory);
+  return launch_clusters(kernel, blocks, call.a.batch, reduction_warps * warp_size, bytes, stream, call, memory);
 }
 
 template <class S>
@@ -130,7 +87,7 @@ cudaError_t reduce(const EighCall& call, const StageMemory<S>& memory, const Dev
     const bool gains = n >= (wider == 4 ? 96 : 192) && call.a.batch * wider <= device.multiprocessors * 3 / 4;
     blocks = device.has_clusters && gains && (wider == 4 || sizeof(S) < 16) ? std::max(blocks, wider) : blocks;
   }
-  auto launch = blocks == 1 ? launch_reduction<S, most / 2, LoneBlock> : launch_reduction<S, most, BlockCluster>;
+  auto launch = blocks == 1 ? launch_reduction<S, most / 2, LoneBlock> : launch_reduction<S, most, Cluster>;
   if constexpr (sizeof(S) < 16) {  // No block holds so many rows of the widest type.
     launch = blocks == 1 && n > most / 2 ? launch_reduction<S, most, LoneBlock> : launch;
   }

@@ -81,32 +81,29 @@ class DenseMember {
     }
   }
 
+  /// By one block.
   __device__ void inspect() const {
-    if (thread() != 0) {
-      return;
-    }
     const int n = static_cast<int>(n_);
-    for (int k = 0; k < n; ++k) {
-      order_[k] = k;
-    }
     bool succeeded = call_.operation != Operation::cholesky || batch_.info[b_] == 0;
-    algo::Determinant<S> determinant;
-    for (int k = 0; k < n; ++k) {
-      int pivot = k;
-      if (eliminates(call_.operation)) {
-        const Index given =
-            batch_.batched ? static_cast<int*>(batch_.pivots)[b_ * n_ + k] : static_cast<Index*>(batch_.pivots)[k];
-        pivot = static_cast<int>(min(max(given - 1, Index{k}), n_ - 1));
-      } else if (call_.operation == Operation::lu_solve) {
-        succeeded &= take_pivot(call_, b_, k, pivot);
-      }
+    for (int k = thread(); k < n; k += threads) {
+      const int pivot = pivot_of(k, succeeded);
       if (call_.pivots.written) {
         call_.pivots.at<std::int32_t>(b_, k) = pivot;
       }
+      order_[k] = k;
+      succeeded &= algo::is_regular(a_[k * (n_ + 1)]);
+    }
+    succeeded = !BlockTeam<threads>{}.lockstep_any(!succeeded);
+    if (thread() != 0) {
+      return;
+    }
+    const bool permutes = batch_.room > 0 && call_.a.region.side == 0;
+    algo::Determinant<S> determinant;
+    for (int k = 0; (permutes || is_determinant(call_.operation)) && k < n; ++k) {
+      const int pivot = pivot_of(k, succeeded);
       const int displaced = order_[k];
       order_[k] = order_[pivot];
       order_[pivot] = displaced;
-      succeeded &= algo::is_regular(a_[k * (n_ + 1)]);
       determinant.multiply(a_[k * (n_ + 1)], pivot != k);
     }
     note_.failed = !(is_determinant(call_.operation) ? store_determinant(call_, b_, determinant, factor()) : succeeded);
@@ -141,6 +138,19 @@ class DenseMember {
   }
 
  private:
+  /// The row that step k exchanged. Clears `valid` if the caller gave an impossible one.
+  __device__ int pivot_of(int k, bool& valid) const {
+    int pivot = k;
+    if (eliminates(call_.operation)) {
+      const Index given =
+          batch_.batched ? static_cast<int*>(batch_.pivots)[b_ * n_ + k] : static_cast<Index*>(batch_.pivots)[k];
+      pivot = static_cast<int>(min(max(given - 1, Index{k}), n_ - 1));
+    } else if (call_.operation == Operation::lu_solve) {
+      valid &= take_pivot(call_, b_, k, pivot);
+    }
+    return pivot;
+  }
+
   /// Step k of plain Gaussian elimination, by one block.
   __device__ void eliminate(int k) const {
     S* const column = a_ + k * n_;

@@ -46,6 +46,11 @@ class LargeSolver : public Solver {
   void run(const Call& any, std::byte* workspace, cudaStream_t stream) const final {
     const DeviceScope scope(device_);
     require_no_capture(stream);
+    // A GPU too full for cuBLAS must refuse before anything is written. The handles then wait among the idle ones.
+    {
+      const Lease<Cublas> first(device_);
+      const Lease<Cublas> second(device_);
+    }
     const auto& call = std::get<LinearCall>(any);
     auto* const verdict = reinterpret_cast<Verdict*>(workspace);
     for (Index b = 0; b < call.a.batch; ++b) {

@@ -31,8 +31,8 @@ __global__ void __launch_bounds__(Block::size, resident_blocks<S>)
 }
 
 /// A member's blocks are neighbours, so that they share its factors in the cache.
-template <class S, int Width>
-__global__ void __launch_bounds__(Block::size, resident_blocks<S>)
+template <class S, int Width, int Blocks>
+__global__ void __launch_bounds__(Block::size, Blocks)
     slab_solve_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ SlabMemory<S> memory) {
   extern __shared__ __align__(16) std::byte shared[];
   SlabSolving<S, Width, Block, Warp>(call, memory, blockIdx.y, {}, {}, shared)
@@ -53,13 +53,13 @@ cudaError_t launch(Kernel kernel, dim3 grid, std::size_t bytes, int shared_limit
   return cudaGetLastError();
 }
 
-template <class S, int Width>
+template <class S, int Width, int Blocks = resident_blocks<S>>
 cudaError_t substitute(const LinearCall& call, const SlabMemory<S>& memory, int shared_limit, cudaStream_t stream) {
   const int blocks = slab_blocks(call.x.cols, Width);
   const auto count = static_cast<unsigned>(call.a.batch);
   const cudaError_t error =
-      launch(slab_solve_kernel<S, Width>, dim3(blocks, count), SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows),
-             shared_limit, stream, call, memory);
+      launch(slab_solve_kernel<S, Width, Blocks>, dim3(blocks, count),
+             SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows), shared_limit, stream, call, memory);
   return error != cudaSuccess || blocks == 1
              ? error
              : launch(finish_slabs_kernel<S>, count, 0, shared_limit, stream, call, memory, blocks);
@@ -81,11 +81,12 @@ cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& mem
       return error;
     }
   }
-  const bool narrow = call.x.cols <= narrow_width ||
-                      call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
-                          Index{256} * device.multiprocessors;
-  return (narrow ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, device.shared_limit,
-                                                                                stream);
+  const bool few = call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
+                   Index{256} * device.multiprocessors;
+  const auto solve = few                           ? substitute<S, narrow_width>
+                     : call.x.cols <= narrow_width ? substitute<S, narrow_width, 2>
+                                                   : substitute<S, broad_width<S>>;
+  return solve(call, memory, device.shared_limit, stream);
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;

@@ -49,6 +49,7 @@ struct ShrinkingRow {
 template <algo::Number S, int Width>
 struct alignas(16) FactorScratch {
   Wide<S> published[2][Width];
+  algo::Divisor<double> roots[Width];
   S diagonal[cuda_linear_slabs_limit];
   int order[cuda_linear_slabs_limit];
   std::uint8_t pivots[cuda_linear_slabs_limit];
@@ -103,7 +104,10 @@ class SlabFactoring {
       slab_.drain(
           l.from_column(start), zeros ? 0 : start,
           [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= (zeros ? n_ - 1 : i); },
-          [&](int i, int c, S entry) SHOAL_INLINE_LAMBDA { return start + c <= i ? entry : algo::zero<S>(); });
+          [&](int i, int c, W entry) SHOAL_INLINE_LAMBDA {
+            entry = i == start + c ? algo::from_real<W>(scratch_.roots[c].scaled) : entry * scratch_.roots[c].inverse;
+            return start + c <= i ? narrowed<S>(entry) : algo::zero<S>();
+          });
       block_.sync();
     }
     finish(algo::is_finite(bulk), !definite);
@@ -141,25 +145,31 @@ class SlabFactoring {
     finish_member<S>(call_, b_, agree_on_status(block_, finite, failed, call_.operation), thread_, slab_threads(n_));
   }
 
-  /// At each step the threads of the diagonal block publish their entries of the column. Ends synchronised.
+  /// At each step the threads of the diagonal block publish their entries of the column. A step is as long as its
+  /// chain of dependent operations, so the columns are left undivided, and their roots are taken at the end, all at
+  /// once. Ends synchronised.
   [[nodiscard]] SHOAL_INLINE bool factor_definite_slab(int start) const {
-    Row row(slab_.row(own_row()));
-    bool definite = true;
+    Row row(slab_.row(thread_));
     Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
       const int below = thread_ - (start + k);
       if (0 <= below && below < live) {
         scratch_.published[k % 2][below] = algo::conj(row.entry[0]);
       }
+      if (below >= 0) {
+        slab_(thread_, k) = row.entry[0];
+      }
       block_.sync();
-      if (below >= 0 && thread_ < n_) {
+      if (thread_ / warp_size >= start / warp_size) {
         const double square = algo::real(published(k)[0]);
-        const algo::Divisor<double> root = algo::root_divisor(square);
-        const W entry = row.entry[0] * root.inverse;
-        row.eliminate(live, entry * root.inverse, published(k));
-        slab_(thread_, k) = below == 0 ? algo::from_real<W>(root.scaled) : entry;
-        definite &= algo::is_positive(square);
+        const double down = sizeof(R) == sizeof(double) ? algo::downscale(square) : 1;
+        row.eliminate(live, row.entry[0] * down * algo::reciprocal(square * down), published(k));
       }
     });
+    bool definite = true;
+    if (const int c = thread_ - start; 0 <= c && c < Width && thread_ < n_) {
+      definite = algo::is_positive(algo::real(slab_(thread_, c)));
+      scratch_.roots[c] = algo::root_divisor(algo::real(slab_(thread_, c)));
+    }
     block_.sync();
     return definite;
   }
@@ -195,7 +205,7 @@ class SlabFactoring {
       }
       place = eliminate_slab(start);
       slab_.drain(factors.from_column(start), 0, within(start),
-                  [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+                  [](int /*i*/, int /*c*/, W entry) SHOAL_INLINE_LAMBDA { return narrowed<S>(entry); });
       block_.sync();
     }
   }
@@ -217,7 +227,7 @@ class SlabFactoring {
 
   /// A row stays with its thread, and only its place changes, which is returned. Ends synchronised.
   [[nodiscard]] SHOAL_INLINE int eliminate_slab(int start) const {
-    Row row(slab_.row(own_row()));
+    Row row(slab_.row(thread_));
     int place = thread_ < n_ ? thread_ : -1;
     Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
       const int step = start + k;
@@ -266,7 +276,7 @@ class SlabFactoring {
                  });
       block_.sync();
       slab_.drain(Member<S>(call_.x, b_).from_column(start), 0, within(start),
-                  [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return entry; });
+                  [](int /*i*/, int /*c*/, W entry) SHOAL_INLINE_LAMBDA { return narrowed<S>(entry); });
       block_.sync();
     }
     if (thread_ < n_) {

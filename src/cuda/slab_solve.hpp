@@ -115,9 +115,9 @@ class SlabSolving {
 
     R bulk = 0;
     slab_.drain(Member<S>(call_.x, b_).from_column(first), 0, within,
-                [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
-                  bulk = algo::add_bulk(entry, bulk);
-                  return entry;
+                [&](int /*i*/, int /*c*/, Wide<S> entry) SHOAL_INLINE_LAMBDA {
+                  bulk = algo::add_bulk(narrowed<S>(entry), bulk);
+                  return narrowed<S>(entry);
                 });
     failed_ |= !algo::is_finite(bulk);
     block_.sync();

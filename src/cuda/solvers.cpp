@@ -43,6 +43,9 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
                                  return launch(call, limit, stream);
                                });
   };
+  if (route == Route::cuda_direct) {
+    return launching<LinearCall>(device, launch_linear_direct<S>);
+  }
   if (route == Route::cuda_block) {
     return with_limit(launch_eigh_block<S>);
   }
@@ -68,6 +71,9 @@ bool fits(int device, const Problem& problem, Route route) {
   if (route == Route::cuda_stages) {
     return fits_eigh_stages(device, problem);
   }
+  if (route == Route::cuda_direct) {
+    return problem.columns <= largest_grid;
+  }
   if (is_triangle_product(problem.operation) ||
       route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {
     return true;
@@ -92,7 +98,7 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
     return make_eig_on_host(context, problem, route);
   }
   if (is_triangle_product(problem.operation) && route != Route::cuda_team) {
-    return make_tiled_triangle(context, problem);
+    return make_tiled_triangle(context, problem, route);
   }
   if (route == Route::cuda_stages) {
     return is_generalized(problem.operation) ? make_vendor_pencil(context, problem, route)

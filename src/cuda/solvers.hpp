@@ -42,7 +42,7 @@ std::unique_ptr<Solver> make_linear_slabs(int device, const Problem& problem);
 std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route);
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
-std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem);
+std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem, Route route);
 
 /// Whether the route goes on to `make_large_eigh`. cuSOLVER's wrong answers could not be repaired at these sizes.
 inline bool is_large_eigh(Index n, bool batched) { return !batched && n > 256; }

@@ -35,20 +35,35 @@ constexpr int conflict_free_pitch(int width) {
   return width + (algo::is_complex<S> ? 2 : 4);
 }
 
+#ifdef __CUDA_ARCH__
+inline constexpr int terms_per_thread = 4;
+#else
+inline constexpr int terms_per_thread = tile_side;
+#endif
+
 /// One thread's part of a left factor. It stays as it was loaded, so that nothing waits for it before its product.
 template <algo::Number S>
 struct LeftTile {
-#ifdef __CUDA_ARCH__
-  static constexpr int terms = 4;
-#else
-  static constexpr int terms = tile_side;
-#endif
+  static constexpr int terms = terms_per_thread;
 
   /// Where `entry[k]` belongs.
   SHOAL_INLINE static int row(int lane, int k) { return lane / 4 + k / terms * 8; }
   SHOAL_INLINE static int term(int lane, int k) { return terms == tile_side ? k % terms : lane % 4 + k % terms * 4; }
 
   S entry[2 * terms];
+};
+
+/// The same of a right factor with 16 columns.
+template <algo::Number S>
+struct RightTile {
+  static constexpr int terms = terms_per_thread;
+
+  SHOAL_INLINE static int term(int lane, int k) { return LeftTile<S>::term(lane, k); }
+  SHOAL_INLINE static int col(int lane, int k) {
+    return terms == tile_side ? k / terms / 2 * 8 + lane % 4 * 2 + k / terms % 2 : LeftTile<S>::row(lane, k);
+  }
+
+  S entry[terms == tile_side ? 4 * terms : 2 * terms];
 };
 
 template <algo::Number S, int Width>
@@ -77,9 +92,31 @@ class TileSums {
     }
   }
 
+  /// Calls `f(row, col, sum)` for each of this thread's.
+  template <class F>
+  SHOAL_INLINE void for_each(int lane, F f) const {
+    SHOAL_UNROLL
+    for (int k = 0; k < Width / 2; ++k) {
+      f(row(lane, k), col(lane, k), get(k));
+    }
+  }
+
   /// Subtracts the product of `a`, or of its conjugate, with `right`.
   template <class T>
   SHOAL_INLINE void subtract(int lane, const LeftTile<T>& a, bool conjugate, algo::Tile<W> right) {
+    subtract_product(a, conjugate, [&](int k) SHOAL_INLINE_LAMBDA {
+      return right(RightTile<S>::term(lane, k), RightTile<S>::col(lane, k));
+    });
+  }
+
+  SHOAL_INLINE void subtract(const LeftTile<S>& a, bool conjugate, const RightTile<S>& right) {
+    subtract_product(a, conjugate, [&](int k) SHOAL_INLINE_LAMBDA { return widened(right.entry[k]); });
+  }
+
+ private:
+  /// `right(k)` is entry k of a RightTile that is as wide as the sums.
+  template <class T, class Right>
+  SHOAL_INLINE void subtract_product(const LeftTile<T>& a, bool conjugate, Right right) {
     const auto left = [&](int half, int k) SHOAL_INLINE_LAMBDA {
       const W entry = widened(a.entry[half * a.terms + k]);
       return algo::select(conjugate, algo::conj(entry), entry);
@@ -98,8 +135,8 @@ class TileSums {
       }
       SHOAL_UNROLL
       for (int j = 0; j < Width / 8; ++j) {
-        const auto near = algo::as_complex(right(a.term(lane, first), 8 * j + lane / 4));
-        const auto far = algo::as_complex(right(a.term(lane, first + 1), 8 * j + lane / 4));
+        const auto near = algo::as_complex(right(4 * j + first));
+        const auto far = algo::as_complex(right(4 * j + first + 1));
         const double b[2][2] = {{near.re, far.re}, {near.im, far.im}};
         SHOAL_UNROLL
         for (int part = 0; part < parts; ++part) {
@@ -114,14 +151,13 @@ class TileSums {
     for (int k = 0; k < Width / 2; ++k) {
       W sum = get(k);
       for (int term = 0; term < tile_side; ++term) {
-        sum = algo::neg_mul_add(left(k % 4 / 2, term), right(term, col(lane, k)), sum);
+        sum = algo::neg_mul_add(left(k % 4 / 2, term), right((k / 4 * 2 + k % 2) * tile_side + term), sum);
       }
       set(k, sum);
     }
 #endif
   }
 
- private:
   SHOAL_INLINE static int row(int lane, int k) { return lane / 4 + k % 4 / 2 * 8; }
   SHOAL_INLINE static int col(int lane, int k) { return k / 4 * 8 + lane % 4 * 2 + k % 2; }
 

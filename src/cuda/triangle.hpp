@@ -5,6 +5,7 @@
 
 #include "core/call.hpp"
 #include "core/sizes.hpp"
+#include "cuda/device_limits.hpp"
 #include "shoal/status.hpp"
 
 namespace shoal::detail::cuda {
@@ -12,6 +13,11 @@ namespace shoal::detail::cuda {
 /// Several matrices to a block, for n up to 32.
 template <algo::Number S>
 cudaError_t launch_triangle_team(const TriangleCall& call, cudaStream_t stream);
+
+/// A block or a cluster to a matrix, for at most 65,535 members. `earlier` has their statuses so far, or is null.
+template <algo::Number S>
+cudaError_t launch_triangle_block(const TriangleCall& call, const Status* earlier, const DeviceLimits& device,
+                                  cudaStream_t stream);
 
 /// How the blocks of the tiled kernel know of each other. The counters start as zeros.
 struct TileBoard {

@@ -1,4 +1,4 @@
-// A TriangleCall of any size: the tiled kernel, after substitutions that invert the factor of a `cho_inverse`.
+// A TriangleCall of any size: a kernel for the product, after substitutions that invert the factor of a `cho_inverse`.
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -17,16 +17,17 @@ namespace {
 template <algo::Number S>
 class TiledTriangle final : public Solver {
  public:
-  TiledTriangle(const Context& context, const Problem& problem)
+  TiledTriangle(const Context& context, const Problem& problem, bool by_blocks)
       : device_(context.device()),
-        shared_limit_(limits_of(device_).shared_limit),
+        limits_(limits_of(device_)),
+        by_blocks_(by_blocks),
         n_(problem.n),
         inverts_(problem.operation == Operation::cho_inverse),
         width_(n_ < 1024 ? n_ : divide_up(n_, 8 * 128) * 128) {
     const Index member_bytes =
         4 * (TileBoard::counters_per_member(n_) + 1) + (inverts_ ? n_ * n_ * Index{sizeof(S)} : 0);
     // The substitutions may need twice as much again.
-    const Index most = std::clamp<Index>(workspace_limit / 4 / member_bytes, 1, 1 << 20);
+    const Index most = std::clamp<Index>(workspace_limit / 4 / member_bytes, 1, longest_grid_column);
     chunk_ = even_share(problem.batch, most);
     const Context on_device = Context::cuda(context.stream(), device_);
     for (Index first = 0; inverts_ && first < n_; first += width_) {
@@ -37,22 +38,30 @@ class TiledTriangle final : public Solver {
     }
   }
 
-  [[nodiscard]] std::size_t workspace_bytes() const override { return layout(chunk_).bytes(); }
-  [[nodiscard]] bool capturable() const override { return !inverts_; }
+  [[nodiscard]] std::size_t workspace_bytes() const override {
+    return by_blocks_ && !inverts_ ? 0 : layout(chunk_).bytes();
+  }
+  [[nodiscard]] bool capturable() const override { return std::ranges::all_of(substitutions_, &Solver::capturable); }
 
   void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
-    if (inverts_) {
+    if (!capturable()) {
       require_no_capture(stream);
     }
     for_each_chunk(std::get<TriangleCall>(any), chunk_, [&](TriangleCall call) {
+      if (by_blocks_ && !inverts_) {
+        check(launch_triangle_block<S>(call, nullptr, limits_, stream), "launching a kernel");
+        return;
+      }
       const Parts parts = layout(call.a.batch);
       check(cudaMemsetAsync(workspace, 0, parts.offset(inverse_part), stream), "clearing the workspace");
       if (inverts_) {
         call.a = invert(call.a, parts, workspace, stream);
       }
       const TileBoard board{parts.at<Status>(workspace, status_part), parts.at<int>(workspace, counter_part)};
-      check(launch_triangle_tiles<S>(call, board, shared_limit_, stream), "launching a kernel");
+      check(by_blocks_ ? launch_triangle_block<S>(call, board.statuses, limits_, stream)
+                       : launch_triangle_tiles<S>(call, board, limits_.shared_limit, stream),
+            "launching a kernel");
     });
   }
 
@@ -94,7 +103,8 @@ class TiledTriangle final : public Solver {
   }
 
   int device_;
-  int shared_limit_;
+  DeviceLimits limits_;
+  bool by_blocks_;  ///< Whether a block or cluster takes a whole matrix, and needs no TileBoard.
   Index n_;
   bool inverts_;
   Index width_;  ///< Columns of the inverse at a time.
@@ -105,9 +115,9 @@ class TiledTriangle final : public Solver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem) {
+std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem, Route route) {
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
-    return std::make_unique<TiledTriangle<S>>(context, problem);
+    return std::make_unique<TiledTriangle<S>>(context, problem, route == Route::cuda_block);
   });
 }
 

@@ -16,11 +16,12 @@ Problem resized(const JobKind& kind, ElementType type, Index batch, Index n) {
 }
 
 TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
-  for (const char* name : {"eigh", "eigvals", "solve", "cholesky", "lauum", "cho_inverse", "matmul", "copy"}) {
+  for (const char* name :
+       {"eigh", "eigvals", "solve", "lu_factor", "cholesky", "triangular", "lauum", "cho_inverse", "matmul", "copy"}) {
     const JobKind& kind = *std::ranges::find(job_kinds(), name, &JobKind::name);
     std::set<std::string_view> tested;
     for (const Target& target : targets_for(work_of(kind.operation))) {
-      if (target.kind == GetParam().kind && !target.is_emulated()) {
+      if (target.kind == GetParam().kind && target.takes(kind.operation) && !target.is_emulated()) {
         tested.insert(target.route);
       }
     }
@@ -31,7 +32,7 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
         const Index largest = kind.operation == Operation::eigh ? 1025 : 257;
         std::string_view previous = Plan(context(), resized(kind, type, count, 1)).route();
         reached.insert(previous);
-        for (Index n = 2; n <= (count == 1 ? largest : count == 33 ? 130 : 40); ++n) {
+        for (Index n = 2; n <= (count == 1 ? largest : count == 33 ? 257 : 40); ++n) {
           const std::string_view route = Plan(context(), resized(kind, type, count, n)).route();
           for (Index size = n - 1; route != previous && size <= n; ++size) {
             const Job job = kind.make({type, std::min<Index>(count, 33), size});

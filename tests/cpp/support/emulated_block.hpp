@@ -9,6 +9,20 @@
 
 namespace shoal::test {
 
+/// A Cluster whose blocks' shared memories lie one after another.
+struct EmulatedCluster {
+  EmulatedTeam<1> thread;
+  std::ptrdiff_t block_bytes;
+  int blocks;
+  int block;
+
+  void sync() const { thread.sync(); }
+  template <class T>
+  T& in(int other, T& x) const {
+    return *reinterpret_cast<T*>(reinterpret_cast<std::byte*>(&x) + (other - block) * block_bytes);
+  }
+};
+
 /// Runs `body(team, thread, shared)` for one block, whose shared memory starts as NaN, or in one schedule as noise.
 template <int Size, class Body>
 void run_block(Schedule schedule, int threads, std::size_t bytes, Body body, TeamSize<Size> size = {}) {
@@ -26,6 +40,8 @@ void run_block(Schedule schedule, std::size_t bytes, Body body, TeamSize<Size> s
   run_block<Size>(schedule, Threads, bytes, body, size);
 }
 
+void emulate_linear_direct(const detail::LinearCall& call, Schedule schedule);
+void emulate_triangle_block(const detail::TriangleCall& call, Schedule schedule);
 void emulate_linear_slabs(const detail::LinearCall& call, Schedule schedule);
 
 /// For a standard problem with n up to 64.

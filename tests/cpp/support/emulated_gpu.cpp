@@ -118,7 +118,8 @@ class EmulatedSolver final : public Solver {
       if (const auto* const product = std::get_if<ProductCall>(&any)) {
         run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
       } else if (const auto* const triangle = std::get_if<TriangleCall>(&any)) {
-        run_triangles<S>(slice(*triangle, 0, triangle->a.batch), schedule_);
+        (route_ == "cuda-block" ? emulate_triangle_block : run_triangles<S>)(slice(*triangle, 0, triangle->a.batch),
+                                                                             schedule_);
       } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
         run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
       } else if (route_ == "cuda-stages") {
@@ -129,9 +130,10 @@ class EmulatedSolver final : public Solver {
         });
       } else {
         const auto& call = std::get<LinearCall>(any);
-        (route_ == "cuda-lane"   ? run_lanes<S>
-         : route_ == "cuda-team" ? run_teams<S>
-                                 : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
+        (route_ == "cuda-lane"     ? run_lanes<S>
+         : route_ == "cuda-team"   ? run_teams<S>
+         : route_ == "cuda-direct" ? emulate_linear_direct
+                                   : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
       }
     });
   }

@@ -1,4 +1,4 @@
-// The GPU's kernels for everything but eigh, in their own shapes, with a fibre for each thread.
+// The GPU's kernels, with a fibre for each thread.
 #pragma once
 
 #include "shoal/plan.hpp"
@@ -6,7 +6,7 @@
 
 namespace shoal::test {
 
-/// A plan for host memory. `route` is "cuda-lane", "cuda-team" or "cuda-tiles", and must take the size.
+/// A plan for host memory. `route` is that of an emulated target in targets.cpp, and must take the size.
 Plan emulated_plan(const Problem& problem, std::string_view route, Schedule schedule = Schedule::shuffled);
 
 }  // namespace shoal::test

@@ -1,6 +1,7 @@
-// The kernels of the route cuda-slabs on fibres.
+// The kernels that take tiles straight from memory to the tensor cores, on fibres.
 #include "cuda/slab_factors.hpp"
 #include "cuda/slab_solve.hpp"
+#include "cuda/triangle_block.hpp"
 #include "support/emulated_block.hpp"
 
 namespace shoal::test {
@@ -51,7 +52,26 @@ void solve(const LinearCall& call, Index b, Schedule schedule) {
   }
 }
 
+/// The bits must not depend on the number of blocks.
+template <class S>
+void multiply_triangle(const TriangleCall& call, Index b, Schedule schedule) {
+  constexpr int threads = 2 * warp_size;
+  constexpr std::ptrdiff_t bytes = most_triangle_blocks * sizeof(std::uint32_t);
+  const int blocks = schedule == Schedule::shuffled ? 2 : 1;
+  run_block<threads>(schedule, blocks * threads, blocks * bytes, [&](auto block, int thread, std::byte* shared) {
+    const EmulatedCluster cluster{block.template among<1>(), bytes, blocks, thread / threads};
+    TriangleBlock<S, EmulatedCluster, decltype(block)>(call, b, cluster, block, threads)
+        .run(Status::ok, reinterpret_cast<std::uint32_t*>(shared + cluster.block * bytes));
+  });
+}
+
 }  // namespace
+
+void emulate_triangle_block(const TriangleCall& call, Schedule schedule) {
+  for (Index b = 0; b < call.a.batch; ++b) {
+    with_number(call.a.type, [&]<class S>(S) { multiply_triangle<S>(call, b, schedule); });
+  }
+}
 
 void emulate_linear_slabs(const LinearCall& call, Schedule schedule) {
   for (Index b = 0; b < call.a.batch; ++b) {

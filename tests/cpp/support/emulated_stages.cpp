@@ -10,30 +10,19 @@ using namespace detail::cuda;
 
 constexpr int most_rows = 64;
 
-/// The blocks' shared memories lie one after another.
-struct EmulatedCluster {
+struct ReducingCluster : EmulatedCluster {
   static constexpr int warps = 2;
-
-  EmulatedTeam<warp_size> team;
-  std::ptrdiff_t block_bytes;
-  int blocks;
-  int block;
   int warp;
-
-  void sync() const { team.sync(); }
-  template <class T>
-  T& in(int other, T& x) const {
-    return *reinterpret_cast<T*>(reinterpret_cast<std::byte*>(&x) + (other - block) * block_bytes);
-  }
 };
 
 template <class S, int Blocks>
 void reduce(const EighCall& call, const StageMemory<S>& memory, Index b, Schedule schedule) {
   using Scratch = ReductionScratch<S, most_rows>;
-  constexpr int threads = EmulatedCluster::warps * warp_size;
+  constexpr int threads = ReducingCluster::warps * warp_size;
   const auto bytes = static_cast<std::ptrdiff_t>(aligned_size(Scratch::bytes(call.a.rows, Blocks)));
   run_block<warp_size, Blocks * threads>(schedule, Blocks * bytes, [&](auto warp, int thread, std::byte* shared) {
-    const EmulatedCluster cluster{warp, bytes, Blocks, thread / threads, thread % threads / warp_size};
+    const ReducingCluster cluster{{warp.template among<1>(), bytes, Blocks, thread / threads},
+                                  thread % threads / warp_size};
     run_reduction<4>(call, memory, b, cluster, warp, *reinterpret_cast<Scratch*>(shared + cluster.block * bytes));
   });
 }

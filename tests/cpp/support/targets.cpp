@@ -28,6 +28,7 @@ std::vector<Target> context_targets() {
 
 std::vector<Target> route_targets(const std::function<bool(const Target&)>& wanted) {
   using enum Context::Kind;
+  using enum Operation;
   const std::vector<Index> lanes{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
   const std::vector<Index> tiles{1, 2, 3, 4, 8, 15, 16, 32, 33, 70};
   std::vector<Target> targets{
@@ -66,33 +67,44 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
       {"GpuLaneLinear", cuda, Work::linear, "cuda-lane", lanes},
       {"GpuTeamLinear", cuda, Work::linear, "cuda-team", {1, 8, 9, 12, 13, 16, 17, 24, 25, 32, 33, 64, 65, 112, 128}},
+      {"GpuDirectLu", cuda, Work::linear, "cuda-direct", {1, 2, 3, 4, 5, 8, 9, 16}, lu_factor},
+      {"GpuDirectTriangular", cuda, Work::linear, "cuda-direct", {1, 2, 3, 8, 9, 17, 32}, solve_triangular},
       {"GpuSlabsLinear", cuda, Work::linear, "cuda-slabs", {1, 2, 16, 17, 32, 33, 71, 129, 256}},
       {"GpuCusolverBatchedLinear", cuda, Work::linear, "cusolver-batched", {1, 3, 41}},
       {"GpuCusolverLinear", cuda, Work::linear, "cusolver", {1, 33}},
       {"GpuOffloadLaneLinear", cuda_offload, Work::linear, "cuda-lane", {3}},
       {"GpuOffloadTeamLinear", cuda_offload, Work::linear, "cuda-team", {13}},
+      {"GpuOffloadDirectLu", cuda_offload, Work::linear, "cuda-direct", {3}, lu_factor},
+      {"GpuOffloadDirectTriangular", cuda_offload, Work::linear, "cuda-direct", {6}, solve_triangular},
       {"GpuOffloadSlabsLinear", cuda_offload, Work::linear, "cuda-slabs", {35}},
       {"GpuOffloadCusolverBatchedLinear", cuda_offload, Work::linear, "cusolver-batched", {9}},
       {"GpuOffloadCusolverLinear", cuda_offload, Work::linear, "cusolver", {5}},
       {"EmulatedLaneLinear", cpu, Work::linear, "cuda-lane", lanes},
       {"EmulatedTeamLinear", cpu, Work::linear, "cuda-team", {1, 8, 10, 16, 22, 32, 41, 65}},
+      {"EmulatedDirectLu", cpu, Work::linear, "cuda-direct", {1, 2, 3, 8, 13}, lu_factor},
+      {"EmulatedDirectTriangular", cpu, Work::linear, "cuda-direct", {1, 2, 5, 17}, solve_triangular},
       {"EmulatedSlabsLinear", cpu, Work::linear, "cuda-slabs", {1, 17, 32, 37, 67}},
 
       {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19}},
       {"CpuLapackLauum", cpu, Work::lauum, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedLauum", cpu, Work::lauum, "lapack-threaded", {1, 17}},
       {"GpuTeamLauum", cuda, Work::lauum, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
+      {"GpuBlockLauum", cuda, Work::lauum, "cuda-block", {1, 9, 16, 17, 48, 49, 130, 256}},
       {"GpuTilesLauum", cuda, Work::lauum, "cuda-tiles", {1, 9, 16, 33, 63, 64, 65, 129}},
       {"GpuOffloadTeamLauum", cuda_offload, Work::lauum, "cuda-team", {5}},
+      {"GpuOffloadBlockLauum", cuda_offload, Work::lauum, "cuda-block", {35}},
       {"GpuOffloadTilesLauum", cuda_offload, Work::lauum, "cuda-tiles", {35}},
+      {"EmulatedBlockLauum", cpu, Work::lauum, "cuda-block", {1, 16, 35, 50}},
       {"EmulatedTeamLauum", cpu, Work::lauum, "cuda-team", {1, 2, 5, 8, 32}},
 
       {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19}},
       {"CpuLapackChoInverse", cpu, Work::cho_inverse, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedChoInverse", cpu, Work::cho_inverse, "lapack-threaded", {1, 17}},
       {"GpuTeamChoInverse", cuda, Work::cho_inverse, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
+      {"GpuBlockChoInverse", cuda, Work::cho_inverse, "cuda-block", {1, 9, 33, 49, 130}},
       {"GpuCublasChoInverse", cuda, Work::cho_inverse, "cublas", {1, 9, 16, 33, 63, 64, 65, 129}},
       {"GpuOffloadTeamChoInverse", cuda_offload, Work::cho_inverse, "cuda-team", {5}},
+      {"GpuOffloadBlockChoInverse", cuda_offload, Work::cho_inverse, "cuda-block", {35}},
       {"GpuOffloadCublasChoInverse", cuda_offload, Work::cho_inverse, "cublas", {35}},
       {"EmulatedTeamChoInverse", cpu, Work::cho_inverse, "cuda-team", {1, 2, 5, 8, 32}},
 
@@ -129,15 +141,17 @@ void OnTarget::SetUp() {
 }
 
 Plan OnTarget::plan(const Job& job) const {
-  return GetParam().is_emulated() ? emulated_plan(job.problem, GetParam().route)
-                                  : Plan(context_, job.problem, GetParam().route);
+  const Target& target = GetParam();
+  if (target.only && target.only != job.problem.operation) {
+    return {context_, job.problem};
+  }
+  return target.is_emulated() ? emulated_plan(job.problem, target.route) : Plan(context_, job.problem, target.route);
 }
 
 void OnTarget::for_each_size(const std::function<void(ElementType, Index)>& f) const {
   const Target& target = GetParam();
-  const Operation operation = std::ranges::find(job_kinds(), target.work, [](const JobKind& kind) {
-                                return work_of(kind.operation);
-                              })->operation;
+  const Operation operation =
+      std::ranges::find_if(job_kinds(), [&](const JobKind& kind) { return target.takes(kind.operation); })->operation;
   for (const ElementType type : scalar_types) {
     for (const Index n : target.sizes) {
       const Problem problem{operation, type, 1, n, detail::has_columns(operation) ? 2 : 0};
@@ -160,8 +174,8 @@ Index OnTarget::largest_size(ElementType type, Index most) const {
 void OnTarget::for_each_kind(const std::function<void(const JobKind&)>& f, bool plainest) {
   const JobKind* previous = nullptr;
   for (const JobKind& kind : job_kinds()) {
-    const bool wanted = GetParam().work == Work::anything || GetParam().work == work_of(kind.operation);
-    if (wanted && !(plainest && previous != nullptr && previous->operation == kind.operation)) {
+    if (GetParam().takes(kind.operation) &&
+        !(plainest && previous != nullptr && previous->operation == kind.operation)) {
       SCOPED_TRACE(kind.name);
       f(kind);
     }

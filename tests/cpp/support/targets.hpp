@@ -16,7 +16,12 @@ struct Target {
   Context::Kind kind;
   Work work = Work::anything;
   std::string_view route = {};
-  std::vector<Index> sizes = {};  ///< Either side of each change of kernel within the route.
+  std::vector<Index> sizes = {};       ///< Either side of each change of kernel within the route.
+  std::optional<Operation> only = {};  ///< If the route has no other. Jobs of the others then take any route.
+
+  [[nodiscard]] bool takes(Operation operation) const {
+    return only ? only == operation : work == Work::anything || work == work_of(operation);
+  }
 
   [[nodiscard]] bool is_emulated() const { return name.starts_with("Emulated"); }
   [[nodiscard]] bool is_vendor() const { return !route.starts_with("cpu-") && !route.starts_with("cuda-"); }

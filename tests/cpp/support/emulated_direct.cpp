@@ -1,0 +1,51 @@
+// The kernels of the route cuda-direct on fibres.
+#include "cuda/linear_direct.hpp"
+#include "support/emulated_block.hpp"
+
+namespace shoal::test {
+namespace {
+
+using namespace detail;
+using namespace detail::cuda;
+
+template <class S, class View>
+void factor(const LinearCall& call, Schedule schedule) {
+  const DirectFactors<S, View> factors(call);
+  with_direct_size(call.a.rows, [&]<class Size>(Size) {
+    for (int first = 0; first < factors.batch; first += warp_size / Size::value) {
+      run_block<Size::value, warp_size>(schedule, 0, [&](auto team, int thread, std::byte* /*shared*/) {
+        factors.factor(team, first + thread / Size::value);
+      });
+    }
+  });
+}
+
+template <class S, class View>
+void solve(const LinearCall& call, Schedule schedule) {
+  const DirectSystem<S, View> system(call);
+  const Seat seats = system.seats();
+  for (int block = 0; block * seats.member < system.batch; ++block) {
+    run_block<flexible>(schedule, seats.row * seats.column * seats.member, system.bytes(seats),
+                        [&](auto team, int thread, std::byte* shared) {
+                          const int line = thread / seats.row;
+                          system.solve(team, seats, {team.rank(), line % seats.column, line / seats.column}, block,
+                                       reinterpret_cast<S*>(shared));
+                        },
+                        {seats.row});
+  }
+}
+
+}  // namespace
+
+void emulate_linear_direct(const LinearCall& call, Schedule schedule) {
+  const bool factors = call.operation == Operation::lu_factor;
+  with_number(call.a.type, [&]<class S>(S) {
+    if (has_short_views(call)) {
+      (factors ? factor<S, ShortView> : solve<S, ShortView>)(call, schedule);
+    } else {
+      (factors ? factor<S, LongView> : solve<S, LongView>)(call, schedule);
+    }
+  });
+}
+
+}  // namespace shoal::test

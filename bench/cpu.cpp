@@ -2,91 +2,12 @@
 // column-major copies of the input that are made outside the timing.
 #include <cstring>
 
+#include "cpu_lapack.hpp"
 #include "eigen_peer.hpp"
 #include "race.hpp"
 
-using Syev = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Length, Length);
-using Heev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, int*, Length, Length);
-using Heevd = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, int*, Size, int*, Length, Length);
-using Gesv = void(Size, Size, void*, Size, int*, void*, Size, int*);
-using RealGeev = void(Text, Text, Size, void*, Size, void*, void*, void*, Size, void*, Size, void*, Size, int*, Length,
-                      Length);
-using ComplexGeev = void(Text, Text, Size, void*, Size, void*, void*, Size, void*, Size, void*, Size, void*, int*,
-                         Length, Length);
-extern "C" {
-// NOLINTBEGIN(readability-identifier-naming)
-Syev ssyev_, dsyev_;
-Heev cheev_, zheev_;
-Heevd cheevd_, zheevd_;
-RealGeev sgeev_, dgeev_;
-ComplexGeev cgeev_, zgeev_;
-Gesv sgesv_, dgesv_, cgesv_, zgesv_;
-// NOLINTEND(readability-identifier-naming)
-}
-
 namespace shoal::bench {
 namespace {
-
-/// LAPACK's drivers for one thread, with workspace made once.
-class Lapack {
- public:
-  Lapack(ElementType type, int n)
-      : type_(type), n_(n), size_(2 * n * n + 80 * n + 4200), work_(size_), reals_(size_), integers_(size_) {}
-
-  void evd(void* a, void* w) {
-    if (detail::is_complex(type_)) {
-      (test::is_single(type_) ? cheevd_ : zheevd_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, reals_.data(),
-                                                   &size_, integers_.data(), &size_, &info_, 1, 1);
-    } else {
-      (test::is_single(type_) ? ssyevd_ : dsyevd_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, integers_.data(),
-                                                   &size_, &info_, 1, 1);
-    }
-  }
-
-  void ev(void* a, void* w) {
-    if (detail::is_complex(type_)) {
-      (test::is_single(type_) ? cheev_ : zheev_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, reals_.data(), &info_,
-                                                 1, 1);
-    } else {
-      (test::is_single(type_) ? ssyev_ : dsyev_)("V", "L", &n_, a, &n_, w, work_.data(), &size_, &info_, 1, 1);
-    }
-  }
-
-  /// With vectors unless `v` is null.
-  void geev(void* a, void* w, void* v) {
-    const char* const job = v != nullptr ? "V" : "N";
-    const auto from_parts = [&]<class R>(RealGeev* routine, std::complex<R>* values) {
-      auto* const parts = reinterpret_cast<R*>(reals_.data());
-      routine("N", job, &n_, a, &n_, parts, parts + n_, v, &n_, v, &n_, work_.data(), &size_, &info_, 1, 1);
-      for (int j = 0; j < n_; ++j) {
-        values[j] = {parts[j], parts[n_ + j]};
-      }
-    };
-    if (detail::is_complex(type_)) {
-      (test::is_single(type_) ? cgeev_ : zgeev_)("N", job, &n_, a, &n_, w, v, &n_, v, &n_, work_.data(), &size_,
-                                                 reals_.data(), &info_, 1, 1);
-    } else if (test::is_single(type_)) {
-      from_parts(sgeev_, static_cast<std::complex<float>*>(w));
-    } else {
-      from_parts(dgeev_, static_cast<std::complex<double>*>(w));
-    }
-  }
-
-  void gesv(void* a, void* b) {
-    const int one = 1;
-    std::array{sgesv_, dgesv_, cgesv_, zgesv_}.at(static_cast<std::size_t>(type_))(&n_, &one, a, &n_, integers_.data(),
-                                                                                   b, &n_, &info_);
-  }
-
- private:
-  ElementType type_;
-  int n_;
-  int size_;
-  int info_ = 0;
-  std::vector<std::complex<double>> work_;
-  std::vector<double> reals_;
-  std::vector<int> integers_;
-};
 
 /// Of a real matrix, `geev` gives the vectors of a conjugate pair as two columns: the real part and the imaginary.
 test::Data unpacked(const test::Data& packed, const test::Data& values) {
@@ -144,8 +65,8 @@ Row run_on_cpu(const Work& work, int threads) {
   };
   EigenSolver solver = nullptr;
   if (work.task == Task::eigh) {
-    add_driver("LAPACK evd", [&](Lapack& one, Index b) { one.evd(a.member(b), vector.member(b)); });
-    add_driver("LAPACK ev", [&](Lapack& one, Index b) { one.ev(a.member(b), vector.member(b)); });
+    add_driver("LAPACK evd", [&](Lapack& one, Index b) { one.evd(a.member(b), vector.member(b), true); });
+    add_driver("LAPACK ev", [&](Lapack& one, Index b) { one.ev(a.member(b), vector.member(b), true); });
     solver = eigen_eigh(work.n);
   } else if (work.is_nonsymmetric()) {
     add_driver("LAPACK geev", [&](Lapack& one, Index b) {
@@ -153,7 +74,7 @@ Row run_on_cpu(const Work& work, int threads) {
     });
     solver = work.task == Task::eig ? nullptr : eigen_eigvals(work.n);
   } else {
-    add_driver("LAPACK gesv", [&](Lapack& one, Index b) { one.gesv(a.member(b), vector.member(b)); });
+    add_driver("LAPACK gesv", [&](Lapack& one, Index b) { one.gesv(a.member(b), vector.member(b), 1); });
     solver = eigen_solve(work.n);
   }
   if (solver != nullptr && work.type == ElementType::float64) {

@@ -1,15 +1,8 @@
 // pca on the CPU beside the calls that NumPy makes for it: syrk, syevd and gemm, all in float32.
 #include <cstring>
 
+#include "cpu_lapack.hpp"
 #include "race.hpp"
-
-extern "C" {
-// NOLINTBEGIN(readability-identifier-naming)
-void ssyrk_(Text, Text, Size, Size, const float*, const void*, Size, const float*, float*, Size, Length, Length);
-void sgemm_(Text, Text, Size, Size, Size, const float*, const void*, Size, const float*, Size, const float*, float*,
-            Size, Length, Length);
-// NOLINTEND(readability-identifier-naming)
-}
 
 namespace shoal::bench {
 
@@ -20,23 +13,16 @@ Row run_pca_on_cpu(const Work& work, int threads) {
   const auto n = static_cast<int>(work.n);
   const auto count = static_cast<int>(pca.components);
   const auto pixels = static_cast<int>(frames.rows() * frames.cols());
-  const int room = 2 * n * n + 80 * n;
   std::vector<float> values(n);
   std::vector<float> vectors(work.n * n);
   std::vector<float> projection(pca.components * pixels);
-  std::vector<float> scratch(room);
-  std::vector<int> integers(room);
+  Lapack lapack(ElementType::float32, n);
   const auto peer = [&] {
-    const float one = 1;
-    const float zero = 0;
-    int info = 0;
     for (Index b = 0; b < work.batch; ++b) {
       const std::byte* const x = frames.member(b * n);
-      ssyrk_("L", "T", &n, &pixels, &one, x, &pixels, &zero, vectors.data(), &n, 1, 1);
-      ssyevd_("V", "L", &n, vectors.data(), &n, values.data(), scratch.data(), &room, integers.data(), &room, &info, 1,
-              1);
-      sgemm_("N", "N", &pixels, &count, &n, &one, x, &pixels, vectors.data(), &n, &zero, projection.data(), &pixels, 1,
-             1);
+      lapack.ssyrk(pixels, x, vectors.data());
+      lapack.evd(vectors.data(), values.data(), true);
+      lapack.gemm(pixels, count, x, vectors.data(), projection.data());
     }
   };
   std::vector<std::byte> copied(n * frames.member_bytes());

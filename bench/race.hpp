@@ -1,4 +1,4 @@
-// Timing on the CPU, and what its peers share.
+// Timing on the CPU.
 #pragma once
 
 #include <chrono>
@@ -6,23 +6,7 @@
 
 #include "row.hpp"
 
-// Fortran takes every argument by address, and then the lengths of the character arguments.
-using Text = const char*;
-using Size = const int*;
-using Length = std::size_t;
-using Syevd = void(Text, Text, Size, void*, Size, void*, void*, Size, int*, Size, int*, Length, Length);
-extern "C" {
-Syevd ssyevd_, dsyevd_;  // NOLINT(readability-identifier-naming)
-[[gnu::weak]] void openblas_set_num_threads(int threads);
-}
-
 namespace shoal::bench {
-
-inline void set_blas_threads(int threads) {
-  if (openblas_set_num_threads != nullptr) {
-    openblas_set_num_threads(threads);
-  }
-}
 
 struct Contender {
   std::string name;

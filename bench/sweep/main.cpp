@@ -11,10 +11,10 @@ namespace shoal::sweep {
 namespace {
 
 constexpr const char* usage =
-    R"(usage: shoal-sweep gpu [CASE ...] [--sizes N,N,... | --every-size] [--routes NAME,NAME,...] [--csv FILE]
+    R"(usage: shoal-sweep cpu|gpu [CASE ...] [--sizes N,N,... | --every-size] [--routes NAME,NAME,...] [--csv FILE]
 
 Times each case in all four types, at several batches, beside the fastest of the vendor's routines. A cliff is a speed-up
-below 0.95, or from n = 9 on a step of more than 2.5 in Shoal's time from one n to the next.
+below 0.95, or from n = 9 on a step of more than 2.5 in the time of Shoal's own kernels from one n to the next.
   --sizes       by default 1 to 33, and then either side of each multiple of 16 up to 256
   --every-size  adds the other sizes up to 256, without peers and at the largest batch only
   --routes      also times these routes, where they are possible
@@ -84,7 +84,9 @@ Options parse(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string value = i + 1 < words.size() ? words[i + 1] : "";
-    if (word == "gpu") {
+    if (word == "cpu") {
+      options.device = make_cpu();
+    } else if (word == "gpu") {
       Context::cuda();  // Says why, if there is no GPU.
 #if SHOAL_HAS_CUDA
       options.device = make_gpu();
@@ -175,7 +177,7 @@ class Sweep {
     }
   }
 
-  /// Returns Shoal's time for one member of the largest batch.
+  /// Returns Shoal's time for one member of the largest batch, or NaN on a vendor's route, where no step counts.
   double run_batches(const test::Job& job, bool with_peers) {
     const std::vector<Index> batches = device().batches(job.problem);
     double time = 0;
@@ -217,7 +219,8 @@ class Sweep {
     if (first_peer < times.size()) {
       judge(problem, entrants[0].name, std::ranges::min(std::span(times).subspan(first_peer)) / times[0]);
     }
-    return times[0] / members;
+    static const std::regex vendors("lapack|blas|cusolver");
+    return std::regex_search(entrants[0].name, vendors) ? NAN : times[0] / members;
   }
 
   void judge(const Problem& problem, const std::string& route, double speedup) {

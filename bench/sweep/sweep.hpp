@@ -97,6 +97,7 @@ class Device {
   virtual std::vector<double> time(const std::vector<Entrant>& entrants) = 0;
 };
 
+std::unique_ptr<Device> make_cpu();
 std::unique_ptr<Device> make_gpu();
 
 }  // namespace shoal::sweep

@@ -1,7 +1,8 @@
 // eigh by LAPACK, a matrix at a time, inside the same screening, scaling and signs as Shoal's own kernels.
+#include "cpu/lines.hpp"
+#include "cpu/long_columns.hpp"
 #include "cpu/member_io.hpp"
 #include "cpu/vendor_solvers.hpp"
-#include "shoal/algo/lane/eigh.hpp"
 #include "shoal/algo/pencil.hpp"
 
 namespace shoal::detail {
@@ -19,11 +20,14 @@ class Scratch {
     R reals = 0;
     S unused_matrix{};
     R unused_values = 0;
-    lapack::heevd<S>(vectors, n, &unused_matrix, &unused_values, {&numbers, -1, &reals, -1, &integer_count_, -1});
+    lapack::heevd<S>(vectors, n, {&unused_matrix, n}, &unused_values, {&numbers, -1, &reals, -1, &integer_count_, -1});
     // The least that ?heevd accepts leaves its back-transformation unblocked.
     number_count_ = lapack::count_from(algo::real(numbers) + R(64) * (n + 65));
     real_count_ = lapack::count_from(reals);
   }
+
+  /// Columns of a small matrix start aligned too, an odd number of lines apart.
+  [[nodiscard]] int pitch() const { return static_cast<int>(n_ > 2048 ? n_ : odd_lines(n_ * sizeof(S)) / sizeof(S)); }
 
   [[nodiscard]] std::size_t bytes() const { return layout().bytes(); }
   [[nodiscard]] S* matrix(std::byte* base) const { return layout().template at<S>(base, 0); }
@@ -37,8 +41,9 @@ class Scratch {
 
  private:
   [[nodiscard]] AlignedParts<6> layout() const {
-    return AlignedParts<6>({n_ * n_ * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R),
-                            integer_count_ * sizeof(int), generalized_ ? n_ * n_ * sizeof(S) : 0});
+    return AlignedParts<6>({n_ * pitch() * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S),
+                            real_count_ * sizeof(R), integer_count_ * sizeof(int),
+                            generalized_ ? n_ * pitch() * sizeof(S) : 0});
   }
 
   std::size_t n_;
@@ -61,39 +66,39 @@ class LapackEigh {
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_.bytes(); }
 
   void run(const EighCall& call, Index b, std::byte* scratch) const {
-    const algo::SquareRef<S> a{scratch_.matrix(scratch), n_, n_};
+    const algo::SquareRef<S> a{scratch_.matrix(scratch), n_, pitch_};
     R* const values = scratch_.values(scratch);
-    const algo::SquareRef<S> l{scratch_.metric(scratch), n_, n_};
-    load_member(call.a, b, Patch::whole(call.a), a.data, n_);
+    const algo::SquareRef<S> l{scratch_.metric(scratch), n_, pitch_};
+    load_member(call.a, b, Patch::whole(call.a), a.data, pitch_);
     const algo::Reduction<R> reduction = call.b.present() ? reduce(call, b, a, l) : algo::Reduction<R>{};
-    const auto scaling = algo::scale_hermitian(a);
-    const bool solved = scaling.finite && lapack::heevd(vectors_, n_, a.data, values, scratch_.work(scratch)) == 0;
+    const auto scaling = scale_long_hermitian(a);
+    const bool solved =
+        scaling.finite && lapack::heevd(vectors_, n_, {a.data, pitch_}, values, scratch_.work(scratch)) == 0;
     Status status = algo::status_of<R>({scaling.finite, solved, Status::no_convergence});
 
     const auto count = static_cast<int>(call.values.rows);
     const auto columns = static_cast<int>(call.vectors.cols);
     R* const kept_values = values + call.first;
-    S* const kept = a.data + call.first * n_;
+    S* const kept = a.data + call.first * pitch_;
     for (int j = 0; j < count; ++j) {
       kept_values[j] = solved ? kept_values[j] * scaling.up : algo::not_a_number<R>();
     }
-    if (!solved) {
-      std::fill_n(kept, columns * n_, algo::not_a_number<S>());
-    }
     if (call.b.present()) {
-      if (solved && columns > 0) {
-        lapack::trsm<S>(true, false, n_, columns, {l.data, n_}, {kept, n_}, true);
+      if (solved && !restore(l, kept, columns)) {
+        status = Status::singular;
       }
-      status =
-          static_cast<Status>(algo::finish_pencil(algo::Solo{}, kept_values, count, algo::StridedRef<S>{kept, 1, n_},
-                                                  n_, columns, reduction, static_cast<int>(status)));
+      status = static_cast<Status>(algo::finish_pencil(algo::Solo{}, kept_values, count, algo::StridedRef<S>{}, n_, 0,
+                                                       reduction, static_cast<int>(status)));
     } else {
       for (int j = 0; solved && j < columns; ++j) {
-        algo::normalise_phase(kept + j * n_, n_, 1);
+        normalise_long_phase(kept + j * pitch_, n_);
       }
     }
+    if (status != Status::ok) {
+      std::fill_n(kept, columns * pitch_, algo::not_a_number<S>());
+    }
     store_member(call.values, b, Patch::whole(call.values), kept_values, 1);
-    for_each_element<S>(call.vectors, b, Patch::whole(call.vectors), kept, n_,
+    for_each_element<S>(call.vectors, b, Patch::whole(call.vectors), kept, pitch_,
                         [&](S& element, S found) { element = call.conjugate ? algo::conj(found) : found; });
     if (call.status.present()) {
       call.status.at<Status>(b) = status;
@@ -104,29 +109,39 @@ class LapackEigh {
   /// As `algo::reduce_pencil`, but `l` keeps the diagonal of L itself.
   [[nodiscard]] algo::Reduction<R> reduce(const EighCall& call, Index b, algo::SquareRef<S> a,
                                           algo::SquareRef<S> l) const {
-    load_member(call.b, b, Patch::whole(call.b), l.data, n_);
-    const R metric_bulk = algo::lower_bulk(algo::Solo{}, n_, l);
-    bool definite = call.factored || lapack::potrf<S>(n_, {l.data, n_}) == 0;
+    load_member(call.b, b, Patch::whole(call.b), l.data, pitch_);
+    const R metric_bulk = hermitian_bulk(l);
+    bool definite = call.factored || lapack::potrf<S>(n_, {l.data, pitch_}) == 0;
     for (int j = 0; j < n_; ++j) {
       l(j, j) = algo::from_real<S>(algo::real(l(j, j)));
       definite = definite && algo::is_regular(l(j, j));
     }
-    const auto reduction = algo::reduction_for(algo::lower_bulk(algo::Solo{}, n_, a), metric_bulk, definite);
-    for (int j = 0; j < n_; ++j) {
-      a(j, j) = algo::from_real<S>(algo::real(a(j, j)));
-      for (int i = j; i < n_; ++i) {
-        a(i, j) = a(i, j) * reduction.down();
-      }
-    }
+    const auto reduction = algo::reduction_for(hermitian_bulk(a), metric_bulk, definite);
+    multiply_lower(a, reduction.down());
     if (reduction.status == 0) {
-      lapack::hegst<S>(n_, {a.data, n_}, {l.data, n_});
+      lapack::hegst<S>(n_, {a.data, pitch_}, {l.data, pitch_});
     }
     return reduction;
+  }
+
+  /// From vectors of the reduced problem to those of the pencil. Returns whether they are finite.
+  [[nodiscard]] bool restore(algo::SquareRef<S> l, S* vectors, int columns) const {
+    if (columns > 0) {
+      lapack::trsm<S>(true, false, n_, columns, {l.data, pitch_}, {vectors, pitch_}, true);
+    }
+    R total = 0;
+    for (int j = 0; j < columns; ++j) {
+      const R bulk = bulk_of_run(vectors + j * pitch_, n_);
+      normalise_long_phase(vectors + j * pitch_, n_, algo::downscale(bulk) * R(0x1p-32));
+      total += bulk;
+    }
+    return algo::is_finite(total);
   }
 
   int n_;
   bool vectors_;
   Scratch<S> scratch_;
+  int pitch_ = scratch_.pitch();
 };
 
 }  // namespace

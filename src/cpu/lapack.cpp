@@ -87,22 +87,25 @@ class ThreadSetting {
     const std::scoped_lock lock(mutex_);
     if (holders_++ == 0 && get_ != nullptr) {
       saved_ = get_();
-      set(1);
+      change(saved_, 1);
     }
   }
 
   void release() {
     const std::scoped_lock lock(mutex_);
     if (--holders_ == 0 && get_ != nullptr) {
-      set(saved_);
+      change(1, saved_);
     }
   }
 
  private:
-  void set(int threads) {
+  void change(int from, int to) {
+    if (from == to) {
+      return;
+    }
     // An OpenBLAS built on OpenMP changes the calling thread's OpenMP setting too.
     const int openmp_threads = omp_get_max_threads();
-    set_(threads);
+    set_(to);
     omp_set_num_threads(openmp_threads);
   }
 
@@ -193,16 +196,16 @@ void gemm(char transform_a, char transform_b, int rows, int cols, int inner, S a
 }
 
 template <algo::Number S>
-int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work) {
+int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const HeevdWork<S>& work) {
   using R = algo::LaneOf<S>;
   const char* const job = vectors ? "V" : "N";
   int info = 0;
   if constexpr (algo::is_complex<S>) {  // NOLINT(bugprone-branch-clone): the routines differ.
-    by_precision<R>(cheevd_, zheevd_)(job, "L", &n, a, &n, values, work.numbers, &work.number_count, work.reals,
-                                      &work.real_count, work.integers, &work.integer_count, &info, 1, 1);
+    by_precision<R>(cheevd_, zheevd_)(job, "L", &n, a.data, &a.pitch, values, work.numbers, &work.number_count,
+                                      work.reals, &work.real_count, work.integers, &work.integer_count, &info, 1, 1);
   } else {
-    by_precision<R>(ssyevd_, dsyevd_)(job, "L", &n, a, &n, values, work.numbers, &work.number_count, work.integers,
-                                      &work.integer_count, &info, 1, 1);
+    by_precision<R>(ssyevd_, dsyevd_)(job, "L", &n, a.data, &a.pitch, values, work.numbers, &work.number_count,
+                                      work.integers, &work.integer_count, &info, 1, 1);
   }
   return info;
 }
@@ -241,16 +244,16 @@ int geev_work_count(bool vectors, int n) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): S is a type.
-#define SHOAL_INSTANTIATE(S)                                                \
-  template int heevd(bool, int, S*, algo::LaneOf<S>*, const HeevdWork<S>&); \
-  template void getrf(int, Matrix<S>, int*);                                \
-  template int potrf(int, Matrix<S>);                                       \
-  template int trtri(bool, int, Matrix<S>);                                 \
-  template void lauum(bool, int, Matrix<S>);                                \
-  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);     \
-  template int geev_work_count<S>(bool, int);                               \
-  template void hegst(int, Matrix<S>, Matrix<S>);                           \
-  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);     \
+#define SHOAL_INSTANTIATE(S)                                                       \
+  template int heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, const HeevdWork<S>&); \
+  template void getrf(int, Matrix<S>, int*);                                       \
+  template int potrf(int, Matrix<S>);                                              \
+  template int trtri(bool, int, Matrix<S>);                                        \
+  template void lauum(bool, int, Matrix<S>);                                       \
+  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);            \
+  template int geev_work_count<S>(bool, int);                                      \
+  template void hegst(int, Matrix<S>, Matrix<S>);                                  \
+  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);            \
   template void gemm(char, char, int, int, int, S, Matrix<S>, Matrix<S>, S, Matrix<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 SHOAL_INSTANTIATE(float);

@@ -7,6 +7,13 @@
 
 namespace shoal::detail::lapack {
 
+/// Column-major, with this many elements from one column to the next.
+template <class S>
+struct Matrix {
+  S* data;
+  int pitch;
+};
+
 /// The three work arrays of ?syevd and ?heevd. With every size -1, the routine writes the sizes it wants into them.
 template <algo::Number S>
 struct HeevdWork {
@@ -18,9 +25,9 @@ struct HeevdWork {
   int integer_count;
 };
 
-/// Divide and conquer on the lower triangle of the dense column-major `a`. Returns LAPACK's `info`.
+/// Divide and conquer on the lower triangle of `a`. Returns LAPACK's `info`.
 template <algo::Number S>
-int heevd(bool vectors, int n, S* a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
+int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
 
 /// The size to allocate for a work array, which LAPACK reports as a floating-point number, perhaps rounded down.
 int count_from(double size);
@@ -39,13 +46,6 @@ int geev_work_count(bool vectors, int n);
 /// Without balancing, on the dense column-major `a`, in the formats of a GeevDriver. Returns LAPACK's `info`.
 template <algo::Number S>
 int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work);
-
-/// Column-major, with this many elements from one column to the next.
-template <class S>
-struct Matrix {
-  S* data;
-  int pitch;
-};
 
 /// Pivots count from zero. Elimination goes on past a zero pivot.
 template <algo::Number S>

@@ -7,34 +7,45 @@
 
 namespace shoal::detail {
 
-/// Calls `f(element, local)` for the entries of a patch that are in the operand's region. It goes down strips of a few
-/// columns, so that both sides use whole cache lines whichever way the operand lies.
-template <class S, class F>
-void for_each_element(const Operand& operand, Index b, Patch patch, S* local, Index pitch, F f) {
-  if (!operand.present()) {
-    return;
-  }
-  const Operand x = operand;  // A copy, which the stores cannot alias.
-  const std::intptr_t member = x.member<S>(b);
-  const auto visit = [&](int i, int j) {
-    if (x.region.contains(i, j)) {
-      f(Operand::element<S>(member + x.entry<S>(patch.row + i, patch.col + j)), local[i + j * pitch]);
-    }
-  };
-  constexpr int strip = 16;
-  const bool by_rows = x.prefers_rows();
-  for (int first = 0; by_rows && first < patch.cols; first += strip) {
-    for (int i = 0; i < patch.rows; ++i) {
-      for (int j = first; j < std::min(first + strip, patch.cols); ++j) {
-        visit(i, j);
+/// Calls `f(i, j)` for the entries of a patch that are in a region. By rows, it goes along strips of so few rows that
+/// they stay in the cache, even if they lie a power of two apart.
+template <class F>
+SHOAL_INLINE void for_each_position(Patch patch, Region region, bool by_rows, F f) {
+  constexpr int strip = 8;
+  const int step = by_rows ? strip : patch.rows;
+  for (int top = 0; top < patch.rows; top += step) {
+    const int bottom = std::min(top + step, patch.rows);
+    for (int j = region.side < 0 ? top : 0; j < (region.side > 0 ? bottom : patch.cols); ++j) {
+      const int first = region.side > 0 ? std::max(top, j + region.gap) : top;
+      const int end = region.side < 0 ? std::min(bottom, j + 1 - region.gap) : bottom;
+      if (end - first == strip) {
+        for (int k = 0; k < strip; ++k) {
+          f(first + k, j);
+        }
+      } else {
+        for (int i = first; i < end; ++i) {
+          f(i, j);
+        }
       }
     }
   }
-  for (int j = 0; !by_rows && j < patch.cols; ++j) {
-    for (int i = 0; i < patch.rows; ++i) {
-      visit(i, j);
-    }
+}
+
+/// Calls `f(element, local)` for the entries of a patch that are in the operand's region.
+template <class S, class F>
+void for_each_element(const Operand& x, Index b, Patch patch, S* local, Index pitch, F f) {
+  if (!x.present() || patch.rows == 0 || patch.cols == 0) {
+    return;
   }
+  if (x.kind == Operand::Kind::field) {
+    for_each_position(patch, x.region, false,
+                      [&](int i, int j) { f(x.at<S>(b, patch.row + i, patch.col + j), local[i + j * pitch]); });
+    return;
+  }
+  S* const corner = &x.at<S>(b, patch.row, patch.col);
+  for_each_position(patch, x.region, x.prefers_rows(), [=, down = x.row_stride, across = x.col_stride](int i, int j) {
+    f(corner[i * down + j * across], local[i + j * pitch]);
+  });
 }
 
 template <class S>

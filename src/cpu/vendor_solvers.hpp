@@ -14,7 +14,8 @@ namespace shoal::detail {
 template <class Specific>
 std::unique_ptr<Solver> make_vendor_solver(const Problem& problem, bool vendor_threads, int threads);
 
-/// A `Member` is made from the problem and any `extras`, and has `scratch_bytes()` and `run(call, b, scratch)`.
+/// A `Member` is made from the problem and any `extras`, and has `scratch_bytes()` and `run(call, b, scratch)` or
+/// `run(call, begin, end, scratch)`.
 template <class Specific, class Member>
 class OneByOne final : public Solver {
  public:
@@ -32,8 +33,12 @@ class OneByOne final : public Solver {
     }
     const auto& specific = std::get<Specific>(call);
     split_.run(specific.a.batch, workspace, [&](Index begin, Index end, std::byte* scratch) {
-      for (Index b = begin; b < end; ++b) {
-        member_.run(specific, b, scratch);
+      if constexpr (requires { member_.run(specific, begin, end, scratch); }) {
+        member_.run(specific, begin, end, scratch);
+      } else {
+        for (Index b = begin; b < end; ++b) {
+          member_.run(specific, b, scratch);
+        }
       }
     });
   }

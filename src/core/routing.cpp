@@ -6,6 +6,7 @@
 
 #include "core/backend.hpp"
 #include "core/fail.hpp"
+#include "core/problem_size.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -54,6 +55,8 @@ constexpr Operations inverse = among<Operation::cho_inverse>;
 constexpr Sizes any = all(std::numeric_limits<Index>::max());
 constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_fixed_limit, cpu_lane_fixed_limit,
                                    cpu_lane_fixed_limit};
+constexpr Sizes spectral_limit = all(128);
+constexpr Sizes rows_limit = all(256);
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
 constexpr Sizes evd_limit = all(32766);
 constexpr Sizes square_limit = all(46340);
@@ -63,33 +66,39 @@ constexpr Sizes side_limit = all(std::numeric_limits<int>::max());
 constexpr std::array cpu_rules{
 //       operations route                   limit                      preferred         min_batch
     Rule{eigh,      Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
-    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(12),          0},
-    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
-    Rule{eigh,      Route::cpu_lane,        all(cpu_lane_limit),       any,              32},
+    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(12),          0},
+    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(32),          2},
+    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(64),          32},
+    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(96),          64},
+    Rule{eigvalsh,  Route::cpu_lane,        spectral_limit,            any,              64},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(256),         0},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
     Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
     Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
-    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(8),           0},
-    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
-    Rule{eig,       Route::cpu_lane,        all(cpu_lane_limit),       any,              8},
+    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(8),           0},
+    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(32),          2},
+    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(64),          8},
+    Rule{eig,       Route::cpu_lane,        spectral_limit,            any,              64},
     Rule{eig,       Route::lapack,          square_limit,              all(256),         0},
     Rule{eig,       Route::lapack,          square_limit,              all(4096),        4},
     Rule{eig,       Route::lapack_threaded, square_limit,              any,              0},
     Rule{linear,    Route::cpu_lane_fixed,  linear_fixed_limit,        any,              0},
-    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(8),           0},
-    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(32),          2},
-    Rule{linear,    Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
-    Rule{linear,    Route::lapack,          square_limit,              all(256),         0},
+    Rule{linear,    Route::cpu_lane,        rows_limit,                all(8),           0},
+    Rule{linear,    Route::cpu_lane,        rows_limit,                all(32),          2},
+    Rule{linear,    Route::cpu_lane,        rows_limit,                any,              8},
+    Rule{linear,    Route::lapack,          square_limit,              all(64),          0},
+    Rule{linear,    Route::cpu_lane,        rows_limit,                any,              0},
     Rule{linear,    Route::lapack,          square_limit,              all(2048),        8},
     Rule{linear,    Route::lapack_threaded, square_limit,              any,              0},
-    Rule{triangles, Route::cpu_lane,        all(cpu_lane_limit),       all(32),          0},
-    Rule{triangles, Route::cpu_lane,        all(cpu_lane_limit),       all(48),          16},
-    Rule{triangles, Route::lapack,          all(2048),                 all(256),         0},
+    Rule{triangles, Route::cpu_lane,        rows_limit,                all(32),          0},
+    Rule{triangles, Route::cpu_lane,        rows_limit,                any,              8},
+    Rule{triangles, Route::lapack,          all(2048),                 all(64),          0},
+    Rule{triangles, Route::cpu_lane,        rows_limit,                any,              0},
     Rule{triangles, Route::lapack,          all(2048),                 any,              8},
     Rule{triangles, Route::lapack_threaded, all(1 << 20),              any,              0},
     Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(4),           0},
     Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(12),          2},
+    Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       {28, 24, 28, 28}, 16},
     Rule{matmul,    Route::blas,            side_limit,                all(256),         0},
     Rule{matmul,    Route::blas,            side_limit,                all(2048),        8},
     Rule{matmul,    Route::blas_threaded,   side_limit,                any,              0},
@@ -130,10 +139,6 @@ constexpr std::array gpu_rules{
 
 std::span<const Rule> rules_for(const Context& context) {
   return context.kind() == Context::Kind::cpu ? std::span<const Rule>(cpu_rules) : gpu_rules;
-}
-
-Index size_of(const Problem& problem) {
-  return is_product(problem.operation) ? std::max({problem.n, problem.columns, problem.inner}) : problem.n;
 }
 
 /// Negative if the rule is for other operations.

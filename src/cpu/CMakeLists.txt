@@ -1,6 +1,6 @@
 target_sources(shoal PRIVATE
   backend.cpp eig_lapack.cpp eigh_lapack.cpp frame_kernels.cpp instruction_set.cpp jones_kernels.cpp lapack.cpp
-  lapack_integers.cpp linear_lapack.cpp product_blas.cpp triangle_lapack.cpp)
+  lapack_integers.cpp linear_lapack.cpp product_blas.cpp row_kernels.cpp triangle_lapack.cpp)
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -35,7 +35,8 @@ endif()
 foreach(set IN LISTS instruction_sets)
   foreach(type IN LISTS shoal_element_types)
     set(kernels shoal_${set}_${type})
-    add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp triangle_lane.cpp)
+    add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp row_lane.cpp
+      triangle_lane.cpp)
     if(type MATCHES "^float")
       target_sources(${kernels} PRIVATE dense_lane.cpp)
     else()

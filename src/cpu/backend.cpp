@@ -4,11 +4,13 @@
 
 #include "core/fail.hpp"
 #include "core/host_copy.hpp"
+#include "core/problem_size.hpp"
 #include "cpu/batch_split.hpp"
 #include "cpu/frame_tiles.hpp"
 #include "cpu/jones_kernels.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/row_kernels.hpp"
 #include "cpu/vendor_solvers.hpp"
 
 namespace shoal::detail {
@@ -25,6 +27,16 @@ auto with_instruction_set(F f) {
   return f.template operator()<Set>();
 }
 
+template <class Specific, InstructionSet Set, algo::Number S>
+LaneKernel<Specific> kernel_for(const Problem& problem, bool fixed_size) {
+  if constexpr (std::same_as<Specific, LinearCall> || std::same_as<Specific, TriangleCall>) {
+    if (!fixed_size && goes_by_rows(problem)) {
+      return row_kernel<Specific, Set, S>(problem);
+    }
+  }
+  return lane_kernel<Specific, Set, S>(problem, fixed_size);
+}
+
 template <class Specific>
 class LaneSolver final : public Solver {
  public:
@@ -32,7 +44,7 @@ class LaneSolver final : public Solver {
       : kernel_(with_number(problem.type,
                             [&]<class S>(S) {
                               return with_instruction_set([&]<InstructionSet Set>() {
-                                return lane_kernel<Specific, Set, S>(problem, fixed_size);
+                                return kernel_for<Specific, Set, S>(problem, fixed_size);
                               });
                             })),
         split_(problem, kernel_.width, kernel_.scratch_bytes, threads) {}
@@ -92,12 +104,10 @@ class CpuBackend final : public Backend {
     info.lapack = lapack::describe();
   }
 
-  /// Beside an ILP64 BLAS, the Lanes take all that they can. Larger problems are refused with the reason.
+  /// Beside an ILP64 BLAS, the Lanes take all small problems. Larger ones for it are refused with the reason.
   [[nodiscard]] bool fits(const Context& /*context*/, const Problem& problem, Route route) const override {
     const bool own = route == Route::cpu_lane_fixed || route == Route::cpu_lane || route == Route::cpu_copy;
-    const Index size =
-        is_product(problem.operation) ? std::max({problem.n, problem.columns, problem.inner}) : problem.n;
-    return own || size > cpu_lane_limit || lapack::has_32_bit_integers();
+    return own || size_of(problem) > cpu_lane_limit || lapack::has_32_bit_integers();
   }
 
   [[nodiscard]] std::unique_ptr<FrameKernels> frame_kernels(const Context& context,

@@ -23,7 +23,7 @@ class MatrixPort {
       : x_(x), lanes_(lanes), pitch_(pitch), records_{table, 0, parts * x.axes[0].stride} {
     const bool by_rows = x.is_packed(true);
     if (table != nullptr && x.present() && x.evenly_spaced() && x.batch >= L::width &&
-        (by_rows || x.is_packed(false)) && (x.region.side == 0 || !x.written) && x.rows * x.cols > 1) {
+        (by_rows || x.is_packed(false)) && x.rows * x.cols > 1) {
       origin_ = reinterpret_cast<R*>(&x.at<T>(0));
       records_.length = static_cast<int>(parts * x.rows * x.cols);
       for (int j = 0; j < x.cols; ++j) {
@@ -65,7 +65,19 @@ class MatrixPort {
       const Records<L> records{records_.slots, records_.length,
                                records_.stride};  // A copy, which the stores cannot alias.
       R* const place = origin_ + begin * records.stride;
-      In ? records.load(place, reinterpret_cast<L*>(lanes_)) : records.store(reinterpret_cast<const L*>(lanes_), place);
+      if (In) {
+        records.load(place, reinterpret_cast<L*>(lanes_));
+        return;
+      }
+      // A triangle is stored a row or a column at a time.
+      const int n = static_cast<int>(x_.rows);
+      const int side = x_.is_packed(true) ? x_.region.side : -x_.region.side;
+      for (int line = 0; line < (side == 0 ? 1 : n); ++line) {
+        const int start = parts * (line * n + (side < 0 ? line + x_.region.gap : 0));
+        const int length = side == 0 ? records.length : parts * ((side < 0 ? n - line : line + 1) - x_.region.gap);
+        Records<L>{records.slots + start, length, records.stride}.store(reinterpret_cast<const L*>(lanes_),
+                                                                        place + start);
+      }
       return;
     }
     const Addresses<L, T> members(x_, {begin, count});

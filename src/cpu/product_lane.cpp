@@ -1,4 +1,5 @@
 // The SIMD matmul kernel for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
+#include "cpu/dense_products.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
 #include "shoal/algo/lane/groups.hpp"
@@ -57,6 +58,9 @@ void multiply(const ProductCall& call, Factor a, Factor b, Factor c) {
 }
 
 void run(const ProductCall& call, Index first, Index end, std::byte* scratch) {
+  if (multiply_dense<S>(call, first, end)) {
+    return;
+  }
   const Patch result = Patch::whole(call.c);
   const Factor a{reinterpret_cast<Number*>(scratch), result.rows, static_cast<int>(call.a.cols)};
   const Factor b{a.data + a.size(), a.cols, result.cols};

@@ -58,23 +58,25 @@ template <class R>
 Pack<R> load_halves(const R* low, const R* high) = delete;  // Half of so narrow a register is not worth a load.
 #endif
 
-/// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size below the
-/// width is a transposition.
-template <class R, int Block = 1, int End = Pack<R>::width, int Width = Pack<R>::width>
-SHOAL_INLINE void transpose(Pack<R> (&square)[Width]) {
+/// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size below `Side` is a
+/// transposition. With fewer packs than lanes, an entry takes several lanes.
+template <class R, int Block = 1, int End = 0, int Side = Pack<R>::width>
+SHOAL_INLINE void transpose(Pack<R> (&square)[Side]) {
+  constexpr int width = Pack<R>::width;
+  constexpr int lanes = Block * width / Side;
   const auto exchange = []<int... K> [[gnu::always_inline]] (Pack<R>& x, Pack<R>& y, std::integer_sequence<int, K...>) {
     const auto upper = x.v.data;
     const auto lower = y.v.data;
-    x.v.data = __builtin_shufflevector(upper, lower, ((K & Block) != 0 ? Width + K - Block : K)...);
-    y.v.data = __builtin_shufflevector(upper, lower, ((K & Block) != 0 ? Width + K : K + Block)...);
+    x.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K - lanes : K)...);
+    y.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K : K + lanes)...);
   };
 #pragma GCC unroll 16
-  for (int i = 0; i < Width; ++i) {
+  for (int i = 0; i < Side; ++i) {
     if ((i & Block) == 0) {
-      exchange(square[i], square[i + Block], std::make_integer_sequence<int, Width>());
+      exchange(square[i], square[i + Block], std::make_integer_sequence<int, width>());
     }
   }
-  if constexpr (2 * Block < End) {
+  if constexpr (2 * Block < (End > 0 ? End : Side)) {
     transpose<R, 2 * Block, End>(square);
   }
 }

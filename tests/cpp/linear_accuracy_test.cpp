@@ -209,7 +209,7 @@ TEST_P(LinearAccuracy, TheFirstOfEqualCandidatesIsThePivot) {
 }
 
 TEST_P(LinearAccuracy, TakesNoRightHandSideOrMoreThanAnyKernelHoldsAtOnce) {
-  const Index n = std::min<Index>(GetParam().sizes.back(), 9);
+  const Index n = std::max(GetParam().sizes.front(), std::min<Index>(GetParam().sizes.back(), 9));
   for (const Index columns : {0, GetParam().is_emulated() ? 131 : 4099}) {
     Job job = solve_job({ElementType::float64, 2, n}, columns);
     if (columns > 0) {
@@ -219,6 +219,22 @@ TEST_P(LinearAccuracy, TakesNoRightHandSideOrMoreThanAnyKernelHoldsAtOnce) {
     EXPECT_EQ(fault(job, results, 0), "");
     EXPECT_TRUE(failed(results, 1, columns > 0 ? Status::nonfinite : Status::ok));
   }
+}
+
+TEST_P(LinearAccuracy, AGivenFactorIsScreenedEvenWhereTheSolutionIsZero) {
+  for_each_size([&](ElementType type, Index n) {
+    for (const Index columns : {1, 3}) {
+      for (Job job : {lu_solve_job({type, 2, n}, columns), cho_solve_job({type, 2, n}, columns, Triangle::lower)}) {
+        job.inputs[0].set(0, n - 1, 0, HUGE_VAL);
+        job.inputs[0].set(1, n / 2, n / 2, HUGE_VAL);
+        for (const Index b : {0, 1}) {
+          job.inputs[1].fill(b, [](Index /*i*/, Index /*j*/) { return 0; });
+        }
+        const Results results = results_of(job);
+        EXPECT_TRUE(failed(results, 0, Status::nonfinite) && failed(results, 1, Status::nonfinite));
+      }
+    }
+  });
 }
 
 SHOAL_SUITE(Schedules, route_targets([](const Target& target) { return target.is_emulated(); }));

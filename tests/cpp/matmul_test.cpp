@@ -52,6 +52,18 @@ TEST_P(Matmul, ANaNReachesItsRowAndNoOther) {
   }
 }
 
+TEST_P(Fused, GaplessOperandsGiveTheBitsOfPaddedOnesInEveryShape) {
+  using enum Arrangement;
+  for (const ElementType type : {ElementType::float32, ElementType::float64}) {
+    for (Index n = 4; n <= 64; n += n < 16 ? 1 : 8) {
+      const Job job = matmul_job({type, 11, n}, 68 - n, n % 7 + 1);
+      const Results expected = results_of(job, {padded, padded});
+      EXPECT_EQ(first_fault(job, expected), "");
+      EXPECT_TRUE(results_of(job, {rows, rows}) == expected && results_of(job, {columns, columns}) == expected) << n;
+    }
+  }
+}
+
 TEST_P(Fused, ProductsAreNotRoundedBeforeTheyAreAdded) {
   if (system_info().instruction_set == "baseline") {
     GTEST_SKIP() << "The baseline instruction set may have no fused multiply-add.";

@@ -56,10 +56,27 @@ TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatchUnlessLatencyCount
           const ElementType type = scalar_types.at((n + static_cast<int>(kind.operation)) % 4);
           const Job job = kind.make({type, 9, n});
           EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 3), "") << "n = " << n;
-          const Index few = context().kind() == Context::Kind::cpu && n > 4 ? 2 : 1;  // One may go to LAPACK.
+          const Index too_few = kind.operation == Operation::matmul && n > 12 ? 15 : 1;  // These may go to the vendor.
+          const Index few = context().kind() == Context::Kind::cpu && n > 4 ? too_few + 1 : 1;
           const std::string_view alone = Plan(context(), resized(kind, type, few, n)).route();
           const std::string_view among_many = Plan(context(), resized(kind, type, 1 << 20, n)).route();
           EXPECT_EQ(among_many, alone == "cuda-block" ? "cuda-team" : alone);
+        }
+      },
+      true);
+}
+
+SHOAL_SUITE(CpuRouting, std::vector{context_targets().front()});
+
+TEST_P(CpuRouting, LanesAreRightUpToTheirLargestSize) {
+  int turn = 0;
+  for_each_kind(
+      [&](const JobKind& kind) {
+        const Work work = work_of(kind.operation);
+        const Index n = work == Work::eigh || work == Work::eig ? 128 : 256;
+        if (!detail::is_product(kind.operation)) {
+          const Job job = kind.make({scalar_types.at(turn++ % 4), n == 128 ? 32 : 1, n});
+          EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cpu-lane"), job), 1), "");
         }
       },
       true);
@@ -92,7 +109,7 @@ TEST_P(Routing, RefusesARouteThatCannotSolveTheProblem) {
   EXPECT_TRUE(refuses(planning(3, "quick"), "route is \"quick\", expected one for eigh of float32 3 x 3"));
   EXPECT_TRUE(refuses(planning(3, gpu ? "cpu-lane" : "cuda-lane"),
                       gpu ? ": cuda-lane, cuda-team" : ": cpu-lane-fixed, cpu-lane"));
-  EXPECT_TRUE(refuses(planning(100, gpu ? "cuda-team" : "cpu-lane"), "100 x 100"));
+  EXPECT_TRUE(refuses(planning(200, gpu ? "cuda-team" : "cpu-lane"), "200 x 200"));
   EXPECT_TRUE(refuses(planning(1 << 21, ""), "n is 2097152, expected at most"));
   EXPECT_TRUE(refuses(planning(1 << 21, "", Operation::inv), "n is 2097152, expected at most"));
 }

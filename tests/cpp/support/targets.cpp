@@ -63,6 +63,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
 
       {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4, 5, 6, 7, 8}},
       {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26}},
+      {"CpuLaneRowsLinear", cpu, Work::linear, "cpu-lane", {65, 70, 83}},
       {"CpuLapackLinear", cpu, Work::linear, "lapack", {1, 2, 35}},
       {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
       {"GpuLaneLinear", cuda, Work::linear, "cuda-lane", lanes},
@@ -86,6 +87,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedSlabsLinear", cpu, Work::linear, "cuda-slabs", {1, 17, 32, 37, 67}},
 
       {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLaneRowsLauum", cpu, Work::lauum, "cpu-lane", {64, 67, 81}},
       {"CpuLapackLauum", cpu, Work::lauum, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedLauum", cpu, Work::lauum, "lapack-threaded", {1, 17}},
       {"GpuTeamLauum", cuda, Work::lauum, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
@@ -98,6 +100,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedTeamLauum", cpu, Work::lauum, "cuda-team", {1, 2, 5, 8, 32}},
 
       {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLaneRowsChoInverse", cpu, Work::cho_inverse, "cpu-lane", {64, 67, 81}},
       {"CpuLapackChoInverse", cpu, Work::cho_inverse, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedChoInverse", cpu, Work::cho_inverse, "lapack-threaded", {1, 17}},
       {"GpuTeamChoInverse", cuda, Work::cho_inverse, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32}},
@@ -108,7 +111,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadCublasChoInverse", cuda_offload, Work::cho_inverse, "cublas", {35}},
       {"EmulatedTeamChoInverse", cpu, Work::cho_inverse, "cuda-team", {1, 2, 5, 8, 32}},
 
-      {"CpuLaneMatmul", cpu, Work::matmul, "cpu-lane", {1, 2, 3, 7, 12}},
+      {"CpuLaneMatmul", cpu, Work::matmul, "cpu-lane", {1, 2, 3, 7, 12, 19, 31}},
       {"CpuBlasMatmul", cpu, Work::matmul, "blas", {1, 2, 19}},
       {"CpuBlasThreadedMatmul", cpu, Work::matmul, "blas-threaded", {1, 20}},
       {"GpuTilesMatmul", cuda, Work::matmul, "cuda-tiles", tiles},

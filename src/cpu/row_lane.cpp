@@ -1,0 +1,35 @@
+// The kernels of row_kernels.hpp, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
+#include "cpu/row_kernels.hpp"
+#include "cpu/rows/linear.hpp"
+#include "cpu/rows/triangle.hpp"
+
+namespace shoal::detail {
+namespace SHOAL_ISA {
+namespace {
+
+using S = NumberFor<ElementType::SHOAL_TYPE>;
+
+template <class Member, class Specific>
+void run(const Specific& call, Index begin, Index end, std::byte* scratch) {
+  const Member member(call, scratch);
+  for (Index b = begin; b < end; ++b) {
+    finish_member<S>(call, b, member.run(b));
+  }
+}
+
+}  // namespace
+}  // namespace SHOAL_ISA
+
+template <>
+LaneKernel<LinearCall> row_kernel<LinearCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
+  using namespace SHOAL_ISA;
+  return {1, RowLinear<S>::scratch_bytes(problem), run<RowLinear<S>>};
+}
+
+template <>
+LaneKernel<TriangleCall> row_kernel<TriangleCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
+  using namespace SHOAL_ISA;
+  return {1, RowTriangle<S>::scratch_bytes(problem), run<RowTriangle<S>>};
+}
+
+}  // namespace shoal::detail

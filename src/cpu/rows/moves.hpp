@@ -1,0 +1,174 @@
+// Moves one member between an operand and a matrix by rows.
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/rows/strip.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+
+/// A region of one member of an operand.
+template <algo::Number S>
+class MemberView {
+  using Strips = Strip<S>;
+  static constexpr int size = Strips::size;
+
+ public:
+  SHOAL_INLINE MemberView(const Operand& x, Index b)
+      : operand_(&x),
+        address_(x.member<S>(b)),
+        row_stride_(x.row_stride),
+        col_stride_(x.col_stride),
+        region_(x.region) {}
+
+  [[nodiscard]] SHOAL_INLINE MemberView transposed() const {
+    MemberView other = within({-region_.side, region_.gap});
+    std::swap(other.row_stride_, other.col_stride_);
+    return other;
+  }
+
+  [[nodiscard]] SHOAL_INLINE MemberView within(Region region) const {
+    MemberView other = *this;
+    other.region_ = region;
+    return other;
+  }
+
+  /// For a view of everything.
+  [[nodiscard]] SHOAL_INLINE MemberView from_column(Index col) const {
+    MemberView other = *this;
+    other.origin_ += col * col_stride_;
+    return other;
+  }
+
+  SHOAL_INLINE S& operator()(Index row, Index col) const {
+    return Operand::element<S>(address_ + operand_->entry_at<S>(origin_ + row * row_stride_ + col * col_stride_));
+  }
+
+  [[nodiscard]] SHOAL_INLINE bool lies_by_rows() const {
+    return col_stride_ == 1 && operand_->kind != Operand::Kind::field;
+  }
+  [[nodiscard]] SHOAL_INLINE ByRows<S> rows() const { return {&(*this)(0, 0), row_stride_}; }
+
+  /// Outside the region, and in the padding, it leaves zeros.
+  void load(ByRows<S> to, int rows, int cols) const {
+    const int first = region_.side == 0 ? (cols - 1) / size * size : 0;
+    to.from(0, first).transform(rows, cols - first, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+    move<true>(to, rows, cols);
+  }
+
+  void store(ByRows<S> from, int rows, int cols) const { move<false>(from, rows, cols); }
+
+ private:
+  /// The columns of a row that are in the region.
+  [[nodiscard]] SHOAL_INLINE int begin_of(int row) const { return region_.side < 0 ? row + region_.gap : 0; }
+  [[nodiscard]] SHOAL_INLINE int end_of(int row, int cols) const {
+    return region_.side > 0 ? row + 1 - region_.gap : cols;
+  }
+
+  SHOAL_INLINE static void copy(const S* from, int count, S* to) {
+    int k = 0;
+    for (; k + size <= count; k += size) {
+      Strips::load(from + k).store(to + k);
+    }
+    if constexpr (has_masked_moves) {
+      using R = algo::LaneOf<S>;
+      const int rest = (count - k) * Strips::parts;
+      if (rest > 0) {
+        store_first(load_first(reinterpret_cast<const R*>(from + k), rest), reinterpret_cast<R*>(to + k), rest);
+      }
+    } else if (count >= size) {
+      Strips::load(from + count - size).store(to + count - size);
+    } else {
+      SHOAL_UNROLL_FIXED
+      for (int e = 0; e < size - 1; ++e) {
+        if (e < count) {
+          to[e] = from[e];
+        }
+      }
+    }
+  }
+
+  SHOAL_INLINE static void transpose_square(ByRows<S> from, ByRows<S> to) {
+    Pack<algo::LaneOf<S>> square[size];
+    SHOAL_UNROLL_FIXED
+    for (int i = 0; i < size; ++i) {
+      square[i] = Strips::load(&from(i, 0)).v;
+    }
+    if constexpr (size > 1) {
+      transpose(square);
+    }
+    SHOAL_UNROLL_FIXED
+    for (int i = 0; i < size; ++i) {
+      Strips{square[i]}.store(&to(i, 0));
+    }
+  }
+
+  /// A square that is not all in the region passes through a buffer.
+  template <bool In>
+  SHOAL_INLINE void move_square(ByRows<S> local, int top, int left, int rows, int cols) const {
+    const ByRows<S> columns = transposed().rows();
+    const int bottom = std::min(top + size, rows);
+    const int right = std::min(left + size, cols);
+    const bool whole = bottom - top == size && right - left == size && region_.contains(top, right - 1) &&
+                       region_.contains(bottom - 1, left);
+    alignas(Strips) S buffer[size * size];
+    const ByRows<S> outside = whole ? columns.from(left, top) : ByRows<S>{buffer, size};
+    const auto move_lines = [&, across = transposed()]() SHOAL_INLINE_LAMBDA {
+      for (int j = left; !whole && j < right; ++j) {
+        const int first = std::max(top, across.begin_of(j));
+        const int count = std::min(bottom, across.end_of(j, rows)) - first;
+        S* const kept = &outside(j - left, first - top);
+        In ? copy(&columns(j, first), count, kept) : copy(kept, count, &columns(j, first));
+      }
+    };
+    if constexpr (In) {
+      outside.transform(whole ? 0 : size, size, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+      move_lines();
+      transpose_square(outside, local.from(top, left));
+    } else {
+      transpose_square(local.from(top, left), outside);
+      move_lines();
+    }
+  }
+
+  template <bool In>
+  [[gnu::noinline]] void move(ByRows<S> local, int rows, int cols) const {
+    const MemberView x = *this;  // A copy, which the stores cannot alias.
+    if (x.lies_by_rows()) {
+      const ByRows<S> own = x.rows();
+      for (int i = 0; i < rows; ++i) {
+        const int first = x.begin_of(i);
+        const int count = x.end_of(i, cols) - first;
+        In ? copy(&own(i, first), count, &local(i, first)) : copy(&local(i, first), count, &own(i, first));
+      }
+    } else if (const MemberView across = x.transposed(); rows > 1 && across.lies_by_rows()) {
+      for (int left = 0; left < cols; left += size) {
+        const int end = across.end_of(std::min(left + size, cols) - 1, rows);
+        for (int top = across.begin_of(left) / size * size; top < end; top += size) {
+          x.move_square<In>(local, top, left, rows, cols);
+        }
+      }
+    } else {
+      for (int i = 0; i < rows; ++i) {
+        for (int j = x.begin_of(i); j < x.end_of(i, cols); ++j) {
+          In ? local(i, j) = x(i, j) : x(i, j) = local(i, j);
+        }
+      }
+    }
+  }
+
+  const Operand* operand_;
+  std::intptr_t address_;
+  Index origin_ = 0;
+  Index row_stride_;
+  Index col_stride_;
+  Region region_;
+};
+
+/// The bytes of scratch for a matrix, whose rows are padded to whole squares too.
+template <algo::Number S>
+constexpr std::size_t padded_bytes(Index rows, Index cols) {
+  return divide_up(rows, Strip<S>::size) * Strip<S>::size * ByRows<S>::pitch_for(cols) * sizeof(S);
+}
+
+}  // namespace shoal::detail::SHOAL_ISA

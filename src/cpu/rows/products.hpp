@@ -1,0 +1,178 @@
+// Products and triangular solves on whole rows. A tile of the result stays in registers while the rows that it depends
+// on stream past, each times one coefficient.
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/rows/strip.hpp"
+#include "shoal/algo/lane/groups.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+
+/// A matrix whose entries are read one at a time, and so may lie in any order.
+template <algo::Number S>
+struct Coefficients {
+  const S* data;
+  Index row_step;
+  Index col_step;
+  bool conjugated = false;
+
+  SHOAL_INLINE static Coefficients of(ByRows<S> a) { return {a.data, a.pitch, 1}; }
+  SHOAL_INLINE static Coefficients adjoint_of(ByRows<S> a) { return {a.data, 1, a.pitch, true}; }
+
+  [[nodiscard]] SHOAL_INLINE Coefficients from(Index row, Index col) const {
+    return {data + row * row_step + col * col_step, row_step, col_step, conjugated};
+  }
+
+  /// Last row and column first, which makes an upper triangle a lower one.
+  [[nodiscard]] SHOAL_INLINE Coefficients reversed(int n) const {
+    return {from(n - 1, n - 1).data, -row_step, -col_step, conjugated};
+  }
+};
+
+/// The diagonal of a triangle. It is one if there are no divisors.
+template <algo::Number S>
+struct Diagonal {
+  const algo::Divisor<S>* divisors = nullptr;
+  int step = 1;
+  bool conjugated = false;
+
+  [[nodiscard]] SHOAL_INLINE bool is_unit() const { return divisors == nullptr; }
+  SHOAL_INLINE algo::Divisor<S> operator[](int k) const {
+    return conjugated ? divisors[k * step].conjugate() : divisors[k * step];
+  }
+  [[nodiscard]] SHOAL_INLINE Diagonal from(int k) const {
+    return {is_unit() ? nullptr : divisors + k * step, step, conjugated};
+  }
+  [[nodiscard]] SHOAL_INLINE Diagonal reversed(int n) const { return {from(n - 1).divisors, -step, conjugated}; }
+};
+
+template <algo::Number S>
+class RowProducts {
+  using Strips = Strip<S>;
+
+ public:
+  static constexpr int tile_rows = 4;
+  static constexpr int tile_strips = sizeof(Strips) == 64 ? 4 : algo::is_complex<S> ? 2 : 3;
+  static constexpr int tile_cols = tile_strips * Strips::size;
+
+  /// C <- C - A B.
+  static void subtract(Coefficients<S> a, ByRows<S> b, ByRows<S> c, int rows, int cols, int inner) {
+    for_each_tile(0, rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
+      tile = {Finish::subtract, a.from(i, 0), b.from(0, j), c.from(i, j), inner};
+    });
+  }
+
+  /// X <- L^-1 X, for the lower triangle of `l`.
+  static void substitute(Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int n, int cols) {
+    for_each_tile(0, n, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
+      tile = {Finish::solve, l.from(i, 0), x.from(0, j), x.from(i, j), i, diagonal.from(i)};
+    });
+  }
+
+  /// X <- U^-1 X, for the upper triangle of `u`.
+  SHOAL_INLINE static void substitute_upper(Coefficients<S> u, Diagonal<S> diagonal, ByRows<S> x, int n, int cols) {
+    substitute(u.reversed(n), diagonal.reversed(n), x.reversed(n), n, cols);
+  }
+
+  /// The strips of C that cover its lower triangle <- those of L^H L. L is zero above its diagonal.
+  static void multiply_triangle(ByRows<S> l, ByRows<S> c, int n) {
+    for (int left = 0; left < n; left += tile_cols) {
+      for (int top = left; top < n; top += tile_rows) {
+        const int bottom = std::min(top + tile_rows, n);
+        const int cols = std::min(bottom - left, tile_cols);
+        for_each_tile(top, bottom, cols, [&](int i, int /*j*/, Tile& tile) SHOAL_INLINE_LAMBDA {
+          tile = {Finish::assign, Coefficients<S>::adjoint_of(l.from(i, i)), l.from(i, left), c.from(i, left), n - i};
+        });
+      }
+    }
+  }
+
+ private:
+  /// `solve` subtracts, and then solves with the triangle of A that follows.
+  enum class Finish { subtract, solve, assign };
+
+  struct Tile {
+    Finish finish;
+    Coefficients<S> a;
+    ByRows<S> b;
+    ByRows<S> c;
+    int inner;
+    Diagonal<S> diagonal = {};
+  };
+
+  template <class Describe>
+  SHOAL_INLINE static void for_each_tile(int top, int bottom, int cols, Describe describe) {
+    for (int j = 0; j < cols;) {
+      // A single strip at the end would wait on its own sums, so it shares with the tile before.
+      const auto rest = static_cast<int>(divide_up(cols - j, Strips::size));
+      const int strips = rest == tile_strips + 1 ? (rest + 1) / 2 : std::min(rest, tile_strips);
+      algo::for_groups<tile_rows>(top, bottom, [&]<int Rows>(int i) SHOAL_INLINE_LAMBDA {
+        Tile tile;
+        describe(i, j, tile);
+        run_up_to<Rows, tile_strips>(strips, tile);
+      });
+      j += strips * Strips::size;
+    }
+  }
+
+  template <int Rows, int Most>
+  SHOAL_INLINE static void run_up_to(int strips, const Tile& tile) {
+    if constexpr (Most > 0) {
+      strips == Most ? run<Rows, Most>(tile) : run_up_to<Rows, Most - 1>(strips, tile);
+    }
+  }
+
+  template <int Rows, int Count>
+  [[gnu::noinline]] static void run(const Tile& tile) {
+    const auto each = [](auto f) SHOAL_INLINE_LAMBDA {
+      SHOAL_UNROLL_FIXED
+      for (int e = 0; e < Rows * Count; ++e) {
+        f(e / Count, e % Count);
+      }
+    };
+    const ByRows<S> c = tile.c;
+    const Index row_step = tile.a.row_step;
+    const Index col_step = tile.a.col_step;
+    const auto signs = Strips::signs(tile.a.conjugated);
+    Strips sums[Rows][Count];
+    if (tile.finish == Finish::assign) {
+      each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s] = Strips::zero(); });
+    } else {
+      each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s] = Strips::load(&c(r, s * Strips::size)); });
+    }
+    const S* a = tile.a.data;
+    const S* b = tile.b.data;
+    for (int k = tile.inner; k > 0; --k, a += col_step, b += tile.b.pitch) {
+      Strips row[Count];
+      SHOAL_UNROLL_FIXED
+      for (int s = 0; s < Count; ++s) {
+        row[s] = {in_register(Strips::load(b + s * Strips::size).v)};
+      }
+      each([&](int r, int s)
+               SHOAL_INLINE_LAMBDA { sums[r][s] = sums[r][s].less(Strips::spread(a[r * row_step]), row[s], signs); });
+    }
+    if (tile.finish == Finish::assign) {
+      each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s] = {Strips::zero().v - sums[r][s].v}; });
+    } else if (tile.finish == Finish::solve) {
+      SHOAL_UNROLL_FIXED
+      for (int k = 0; k < Rows; ++k) {
+        if (!tile.diagonal.is_unit()) {
+          const algo::Divisor<S> divisor = tile.diagonal[k];
+          SHOAL_UNROLL_FIXED
+          for (int s = 0; s < Count; ++s) {
+            sums[k][s] = sums[k][s].over(divisor);
+          }
+        }
+        each([&](int r, int s) SHOAL_INLINE_LAMBDA {
+          if (r > k) {
+            sums[r][s] = sums[r][s].less(Strips::spread(a[r * row_step + k * col_step]), sums[k][s], signs);
+          }
+        });
+      }
+    }
+    each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s].store(&c(r, s * Strips::size)); });
+  }
+};
+
+}  // namespace shoal::detail::SHOAL_ISA

@@ -1,0 +1,89 @@
+// A TriangleCall on one member, by rows.
+#pragma once
+
+#include "core/triangle_call.hpp"
+#include "cpu/rows/moves.hpp"
+#include "cpu/rows/products.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+
+template <algo::Number S>
+class RowTriangle {
+  using Strips = Strip<S>;
+  using Products = RowProducts<S>;
+
+ public:
+  static std::size_t scratch_bytes(const Problem& problem) { return layout(problem.n).bytes(); }
+
+  RowTriangle(const TriangleCall& call, std::byte* scratch)
+      : call_(call),
+        n_(static_cast<int>(call.a.rows)),
+        l_{layout(n_).template at<S>(scratch, 0), ByRows<S>::pitch_for(n_)},
+        other_{layout(n_).template at<S>(scratch, 1), l_.pitch},
+        divisors_(layout(n_).template at<algo::Divisor<S>>(scratch, 2)) {}
+
+  [[nodiscard]] Status run(Index b) const {
+    const MemberView<S> a(call_.a, b);
+    const MemberView<S> x(call_.x, b);
+    a.within(lower).load(l_, n_, n_);
+    if (call_.copies_rest()) {
+      const Region rest{call_.opposite ? 1 : -1, 1};
+      a.within(rest).load(other_, n_, n_);
+      x.within(rest).store(other_, n_, n_);
+    }
+    if (!algo::is_finite(l_.bulk(n_, n_, true))) {
+      return Status::nonfinite;
+    }
+    if (call_.inverts() && !invert()) {
+      return Status::singular;
+    }
+    const ByRows<S> product = call_.inverts() ? l_ : other_;
+    Products::multiply_triangle(call_.inverts() ? other_ : l_, product, n_);
+    for (int k = 0; algo::is_complex<S> && k < n_; ++k) {
+      product(k, k) = algo::from_real<S>(algo::real(product(k, k)));
+    }
+    if (call_.writes_lower()) {
+      x.within(lower).store(product, n_, n_);
+    }
+    if (call_.writes_upper()) {
+      for (int k = 0; algo::is_complex<S> && k < n_; ++k) {
+        product.from(k, 0).transform(1, k, [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
+        product(k, k) = algo::from_real<S>(algo::real(product(k, k)));
+      }
+      x.transposed().within(lower).store(product, n_, n_);
+    }
+    return algo::is_finite(product.bulk(n_, n_, true)) ? Status::ok : Status::singular;
+  }
+
+ private:
+  static constexpr Region lower{1, 0};
+
+  static AlignedParts<3> layout(Index n) {
+    return AlignedParts<3>({padded_bytes<S>(n, n), padded_bytes<S>(n, n), n * sizeof(algo::Divisor<S>)});
+  }
+
+  /// Into `other_`. Columns of the identity are zero down to the diagonal, and stay so.
+  [[nodiscard]] bool invert() const {
+    bool regular = true;
+    other_.transform(n_, n_, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+    for (int k = 0; k < n_; ++k) {
+      divisors_[k] = algo::divisor_for(l_(k, k));
+      regular &= algo::is_regular(l_(k, k));
+      other_(k, k) = algo::one<S>();
+    }
+    constexpr int step = 2 * Strips::size;
+    for (int j = 0; regular && j < n_; j += step) {
+      Products::substitute(Coefficients<S>::of(l_.from(j, j)), {divisors_ + j}, other_.from(j, j), n_ - j,
+                           std::min(step, n_ - j));
+    }
+    return regular;
+  }
+
+  const TriangleCall& call_;
+  int n_;
+  ByRows<S> l_;
+  ByRows<S> other_;
+  algo::Divisor<S>* divisors_;
+};
+
+}  // namespace shoal::detail::SHOAL_ISA

@@ -94,7 +94,11 @@ cudaError_t launch_linear_lane(const LinearCall& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStream_t stream);
 
-/// For `solve_triangular` and `lu_factor`, up to `cuda_linear_direct_limit`.
+/// Part of a warp to a `solve` with one right-hand side, for n up to 32.
+template <algo::Number S>
+cudaError_t launch_single_solve(const LinearCall& call, cudaStream_t stream);
+
+/// For `solve_triangular`, `lu_factor` and `cholesky`, each up to its `cuda_direct_*_limit`.
 template <algo::Number S>
 cudaError_t launch_linear_direct(const LinearCall& call, cudaStream_t stream);
 

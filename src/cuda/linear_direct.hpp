@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "core/linear_call.hpp"
+#include "core/routing.hpp"
 #include "cuda/stage.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
 
@@ -276,12 +277,10 @@ struct DirectFactors {
   int n;
 };
 
-inline constexpr int direct_factors_limit = 16;
-
 /// Returns `f(size)`, where the constant `size` is that of a team for `DirectFactors`.
 template <int Size = 1, class F>
 auto with_direct_size(Index n, F f) {
-  if constexpr (Size < direct_factors_limit) {
+  if constexpr (Size < cuda_direct_lu_limit) {
     if (n > Size) {
       return with_direct_size<2 * Size>(n, f);
     }

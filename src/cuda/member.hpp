@@ -101,6 +101,31 @@ class Member {
     }
   }
 
+  /// Sets the entry at `place(k)` to `from[k]`, if it is wanted.
+  template <int Count, class Places>
+  SHOAL_INLINE void store(const S (&from)[Count], Places place) const {
+    if (table_ == 0) {
+      SHOAL_UNROLL
+      for (int k = 0; k < Count; ++k) {
+        if (place(k).wanted) {
+          store_element(Operand::element<S>(address_ + offset(place(k))), from[k]);
+        }
+      }
+      return;
+    }
+    SHOAL_NO_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      S entry = from[0];
+      SHOAL_UNROLL
+      for (int other = 1; other < Count; ++other) {
+        entry = other == k ? from[other] : entry;
+      }
+      if (const Place own = place(k); own.wanted) {
+        at(own.row, own.col) = entry;
+      }
+    }
+  }
+
   [[nodiscard]] SHOAL_INLINE S& at(int i, int j) const {
     const Index own = offset({i, j});
     return Operand::element<S>(address_ + (table_ != 0 ? Operand::element<const std::intptr_t>(table_ + own) : own));

@@ -1,4 +1,9 @@
 // The sweep's batches and timing on a GPU.
+#include <omp.h>
+
+#include <chrono>
+
+#include "../cpu_lapack.hpp"
 #include "core/call.hpp"
 #include "gpu_peers.hpp"
 
@@ -6,6 +11,27 @@ namespace shoal::sweep {
 namespace {
 
 using test::check;
+
+/// On all of the host's cores, with its data there already.
+Entrant geev_on_host(const Problem& problem, const Arguments& arguments) {
+  const Index count = problem.n > 32 ? 64 : problem.batch;
+  const Members& source = arguments.peer_inputs[0];
+  const Index bytes = source.member_bytes();
+  const auto memory = std::make_shared<std::byte[]>(4 * count * bytes);  // A, and room for complex values and vectors.
+  arguments.restore(0, count);
+  bench::set_blas_threads(1);
+  return {"geev", [=] { test::copy_bytes(Context::cuda(), memory.get(), source.data, count * bytes); },
+          [=, lapack = std::vector(omp_get_num_procs(),
+                                   bench::Lapack(problem.type, static_cast<int>(problem.n)))]() mutable {
+#pragma omp parallel for num_threads(lapack.size())
+            for (Index b = 0; b < count; ++b) {
+              std::byte* const results = memory.get() + (count + 3 * b) * bytes;
+              lapack[omp_get_thread_num()].geev(memory.get() + b * bytes, results,
+                                                problem.operation == Operation::eig ? results + 2 * bytes : nullptr);
+            }
+          },
+          problem.batch / count};
+}
 
 class Gpu final : public Device {
  public:
@@ -20,11 +46,11 @@ class Gpu final : public Device {
   [[nodiscard]] Context context() const override { return Context::cuda(); }
   [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{20} << 30; }
 
-  /// By factors of eight, up to 2^20 members or 2^25 entries.
+  /// By factors of eight, up to 2^20 members or 2^25 entries. Where `eig` runs on the host, 64 show as much as 1,024.
   [[nodiscard]] std::vector<Index> batches(const Problem& problem) const override {
     const Index most = std::clamp<Index>((Index{1} << 25) / (problem.n * problem.n), 1, 1 << 20);
     if (detail::is_eig(problem.operation)) {
-      return {1024};
+      return {Plan(context(), {problem.operation, problem.type, 1024, problem.n}).route() == "lapack" ? 64 : 1024};
     }
     std::vector<Index> all;
     for (Index batch = 1; batch <= std::min<Index>(most / 2, 1 << 15); batch *= 8) {
@@ -35,6 +61,9 @@ class Gpu final : public Device {
   }
 
   std::vector<Entrant> peers(const Problem& problem, const Arguments& arguments, Arena& arena) override {
+    if (detail::is_eig(problem.operation)) {
+      return {geev_on_host(problem, arguments)};
+    }
     return vendor_peers(handles_, problem, arguments, arena);
   }
 
@@ -54,6 +83,12 @@ class Gpu final : public Device {
  private:
   double time_once(const Entrant& entrant) {
     entrant.prepare();
+    if (entrant.host_share > 0) {
+      const auto start = std::chrono::steady_clock::now();
+      entrant.run();
+      return std::chrono::duration<double, std::nano>(entrant.host_share * (std::chrono::steady_clock::now() - start))
+          .count();
+    }
     head_start_.start();
     check(cudaEventRecord(events_[0].get()));
     entrant.run();

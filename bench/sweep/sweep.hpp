@@ -77,6 +77,7 @@ struct Entrant {
   std::string name;
   std::function<void()> prepare;  ///< Comes before each run, outside the timing.
   std::function<void()> run;
+  Index host_share = 0;  ///< If it runs on a GPU's host: the share of the batch that it takes is one in so many.
 };
 
 /// A GPU or a CPU, with its vendor's routines.

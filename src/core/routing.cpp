@@ -44,6 +44,7 @@ constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operati
 constexpr Operations eig = is_eig;
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
 constexpr Operations lu = among<Operation::lu_factor>;
+constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
@@ -55,6 +56,8 @@ constexpr Operations inverse = among<Operation::cho_inverse>;
 constexpr Sizes any = all(std::numeric_limits<Index>::max());
 constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_fixed_limit, cpu_lane_fixed_limit,
                                    cpu_lane_fixed_limit};
+constexpr Sizes direct_cholesky_limit{cuda_direct_cholesky_limit(false), cuda_direct_cholesky_limit(false),
+                                      cuda_direct_cholesky_limit(true), cuda_direct_cholesky_limit(true)};
 constexpr Sizes spectral_limit = all(128);
 constexpr Sizes rows_limit = all(256);
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
@@ -125,6 +128,7 @@ constexpr std::array gpu_rules{
     Rule{linear,    Route::cuda_slabs,       all(cuda_linear_slabs_limit),     any,       0},
     Rule{lu,        Route::cuda_direct,      all(cuda_direct_lu_limit),        any,       0},
     Rule{triangular,Route::cuda_direct,      all(cuda_direct_triangular_limit),    any,       0},
+    Rule{cholesky,  Route::cuda_direct,      direct_cholesky_limit,            any,       0},
     Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
     Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
     Rule{triangles, Route::cuda_team,        all(32),                          any,       0},
@@ -132,6 +136,7 @@ constexpr std::array gpu_rules{
     Rule{lauum,     Route::cuda_tiles,       all(1 << 20),                     any,       0},
     Rule{inverse,   Route::cublas,           all(1 << 20),                     any,       0},
     Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
+    Rule{matmul,    Route::cuda_direct,      all(32),                          any,       0},
     Rule{copy,      Route::cuda_tiles,       side_limit,                       any,       0},
     Rule{matmul,    Route::cublas,           side_limit,                       any,       0},
 };

@@ -1,6 +1,5 @@
-// Small triangular solves and LU factors in as few instructions as they can take, for batches so short that a call
-// lasts little longer than a launch. Every cache line of code or arguments that a kernel touches then shows in its
-// time. A thread has a row, and moves its own entries. This header also compiles for the host, where the tests run it.
+// Small triangular solves and LU factors in as few instructions as they can take, for short batches. A thread has a
+// row, and moves its own entries. This header also compiles for the host, where the tests run it.
 #pragma once
 
 #include <algorithm>
@@ -8,62 +7,11 @@
 
 #include "core/linear_call.hpp"
 #include "core/routing.hpp"
+#include "cuda/direct_views.hpp"
 #include "cuda/stage.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
 
 namespace shoal::detail::cuda {
-
-/// An evenly spaced, strided operand in a seventh of an Operand's bytes.
-struct ShortView {
-  static bool takes(const Operand& x) { return !x.present() || (x.kind == Operand::Kind::strided && x.rank == 1); }
-
-  /// With `backwards`, rows count from the last, and so do the columns of a `square`.
-  template <class T>
-  static ShortView of(const Operand& x, bool backwards = false, bool square = false) {
-    if (!x.present()) {
-      return {};
-    }
-    constexpr Index size = sizeof(T);
-    const bool mirrored = backwards && square;
-    return {x.member<T>(0) + x.entry<T>(backwards ? x.rows - 1 : 0, mirrored ? x.cols - 1 : 0), x.axes[0].stride * size,
-            x.row_stride * (backwards ? -size : size), x.col_stride * (mirrored ? -size : size)};
-  }
-
-  [[nodiscard]] SHOAL_INLINE bool present() const { return address != 0; }
-
-  template <class T>
-  [[nodiscard]] SHOAL_INLINE T& at(unsigned b, unsigned i = 0, unsigned j = 0) const {
-    return Operand::element<T>(address + b * batch_step + i * row_step + j * col_step);
-  }
-
-  std::intptr_t address;
-  Index batch_step;  ///< In bytes.
-  Index row_step;
-  Index col_step;
-};
-
-/// The same for any operand.
-struct LongView {
-  template <class T>
-  static LongView of(const Operand& x, bool backwards = false, bool square = false) {
-    return {x, backwards, backwards && square};
-  }
-
-  [[nodiscard]] SHOAL_INLINE bool present() const { return x.present(); }
-
-  template <class T>
-  [[nodiscard]] SHOAL_INLINE T& at(unsigned b, unsigned i = 0, unsigned j = 0) const {
-    return x.at<T>(b, backwards ? x.rows - 1 - i : i, mirrored ? x.cols - 1 - j : j);
-  }
-
-  Operand x;
-  bool backwards;
-  bool mirrored;
-};
-
-inline bool has_short_views(LinearCall call) {
-  return std::ranges::all_of(call.operands(), [](const Operand* x) { return ShortView::takes(*x); });
-}
 
 /// A thread's row, its turn among a member's columns, and its member within the block; or how many a block has of each.
 struct Seat {

@@ -1,11 +1,13 @@
 #include "cuda/solvers.hpp"
 
 #include "cuda/chunks.hpp"
+#include "cuda/direct.hpp"
 #include "cuda/eig_team.hpp"
 #include "cuda/eigh_block.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/linear_team_shapes.hpp"
 #include "cuda/runtime.hpp"
+#include "cuda/single_solve_shapes.hpp"
 #include "cuda/triangle.hpp"
 
 namespace shoal::detail::cuda {
@@ -36,7 +38,8 @@ std::unique_ptr<Solver> launching(int device, Launcher launch) {
 }
 
 template <algo::Number S>
-std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Route route) {
+std::unique_ptr<Solver> make_kernel_solver(int device, const Problem& problem, Route route) {
+  const Operation operation = problem.operation;
   const auto with_limit = [&]<class Specific>(cudaError_t (*launch)(const Specific&, int, cudaStream_t)) {
     return launching<Specific>(device,
                                [=, limit = limits_of(device).shared_limit](const Specific& call, cudaStream_t stream) {
@@ -44,7 +47,10 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
                                });
   };
   if (route == Route::cuda_direct) {
-    return launching<LinearCall>(device, launch_linear_direct<S>);
+    return is_product(operation)
+               ? launching<ProductCall>(device, launch_product_direct<S>)
+               : launching<LinearCall>(
+                     device, operation == Operation::cholesky ? launch_warp_cholesky<S> : launch_linear_direct<S>);
   }
   if (route == Route::cuda_block) {
     return with_limit(launch_eigh_block<S>);
@@ -61,8 +67,11 @@ std::unique_ptr<Solver> make_kernel_solver(int device, Operation operation, Rout
   if (is_product(operation)) {
     return launching<ProductCall>(device, operation == Operation::copy ? launch_copy<S> : launch_product<S>);
   }
-  return route == Route::cuda_lane ? launching<LinearCall>(device, launch_linear_lane<S>)
-                                   : with_limit(launch_linear_team<S>);
+  if (route == Route::cuda_lane) {
+    return launching<LinearCall>(device, launch_linear_lane<S>);
+  }
+  return is_single_solve(problem) ? launching<LinearCall>(device, launch_single_solve<S>)
+                                  : with_limit(launch_linear_team<S>);
 }
 
 }  // namespace
@@ -114,8 +123,8 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
     return (is_eigh(problem.operation) ? make_cusolver_eigh : make_vendor_linear)(context, problem,
                                                                                   route == Route::cusolver_batched);
   }
-  auto own = with_number(problem.type,
-                         [&]<class S>(S) { return make_kernel_solver<S>(context.device(), problem.operation, route); });
+  auto own =
+      with_number(problem.type, [&]<class S>(S) { return make_kernel_solver<S>(context.device(), problem, route); });
   return route == Route::cublas ? make_cublas_product(context, std::move(own)) : std::move(own);
 }
 

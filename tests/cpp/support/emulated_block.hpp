@@ -41,6 +41,8 @@ void run_block(Schedule schedule, std::size_t bytes, Body body, TeamSize<Size> s
 }
 
 void emulate_linear_direct(const detail::LinearCall& call, Schedule schedule);
+void emulate_product_direct(const detail::ProductCall& call);
+void emulate_single_solve(const detail::LinearCall& call, Schedule schedule);
 void emulate_triangle_block(const detail::TriangleCall& call, Schedule schedule);
 void emulate_linear_slabs(const detail::LinearCall& call, Schedule schedule);
 

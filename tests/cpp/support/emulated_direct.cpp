@@ -1,5 +1,7 @@
 // The kernels of the route cuda-direct on fibres.
 #include "cuda/linear_direct.hpp"
+#include "cuda/product_direct.hpp"
+#include "cuda/warp_cholesky.hpp"
 #include "support/emulated_block.hpp"
 
 namespace shoal::test {
@@ -35,12 +37,41 @@ void solve(const LinearCall& call, Schedule schedule) {
   }
 }
 
+template <class S>
+void factor_definite(const LinearCall& call, Schedule schedule) {
+  with_cholesky_tiles<S>(call.a.rows, [&]<class Tiles>(Tiles) {
+    for (Index b = 0; b < call.a.batch; ++b) {
+      run_block<warp_size>(schedule, 0, [&]<class Warp>(Warp warp, int /*thread*/, std::byte* /*shared*/) {
+        WarpCholesky<S, Tiles::value, Warp>(warp, static_cast<int>(call.a.rows)).run(call, b);
+      });
+    }
+  });
+}
+
+/// Its threads never meet.
+template <class S, class View>
+void multiply(const ProductCall& call) {
+  const DirectProduct<S, View> product(call);
+  for (int member = 0; member < product.batch; ++member) {
+    for (int thread = 0; thread < product.tiles() * warp_size; ++thread) {
+      product.multiply(member, thread / warp_size, thread % warp_size);
+    }
+  }
+}
+
 }  // namespace
+
+void emulate_product_direct(const ProductCall& call) {
+  with_number(call.c.type,
+              [&]<class S>(S) { (has_short_views(call) ? multiply<S, ShortView> : multiply<S, LongView>)(call); });
+}
 
 void emulate_linear_direct(const LinearCall& call, Schedule schedule) {
   const bool factors = call.operation == Operation::lu_factor;
   with_number(call.a.type, [&]<class S>(S) {
-    if (has_short_views(call)) {
+    if (call.operation == Operation::cholesky) {
+      factor_definite<S>(call, schedule);
+    } else if (has_short_views(call)) {
       (factors ? factor<S, ShortView> : solve<S, ShortView>)(call, schedule);
     } else {
       (factors ? factor<S, LongView> : solve<S, LongView>)(call, schedule);

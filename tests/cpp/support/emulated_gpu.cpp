@@ -7,6 +7,7 @@
 #include "cuda/linear_lane.hpp"
 #include "cuda/linear_team.hpp"
 #include "cuda/product_tiles.hpp"
+#include "cuda/single_solve_shapes.hpp"
 #include "cuda/triangle_team.hpp"
 #include "support/emulated_block.hpp"
 
@@ -116,7 +117,9 @@ class EmulatedSolver final : public Solver {
   void run(const Call& any, std::byte* /*workspace*/, CUstream_st* /*stream*/) const override {
     with_number(problem_.type, [&]<class S>(S) {
       if (const auto* const product = std::get_if<ProductCall>(&any)) {
-        run_tiles<S>(slice(*product, 0, product->c.batch), problem_.operation == Operation::copy, schedule_);
+        const ProductCall whole = slice(*product, 0, product->c.batch);
+        route_ == "cuda-direct" ? emulate_product_direct(whole)
+                                : run_tiles<S>(whole, problem_.operation == Operation::copy, schedule_);
       } else if (const auto* const triangle = std::get_if<TriangleCall>(&any)) {
         (route_ == "cuda-block" ? emulate_triangle_block : run_triangles<S>)(slice(*triangle, 0, triangle->a.batch),
                                                                              schedule_);
@@ -131,7 +134,7 @@ class EmulatedSolver final : public Solver {
       } else {
         const auto& call = std::get<LinearCall>(any);
         (route_ == "cuda-lane"     ? run_lanes<S>
-         : route_ == "cuda-team"   ? run_teams<S>
+         : route_ == "cuda-team"   ? (is_single_solve(problem_) ? emulate_single_solve : run_teams<S>)
          : route_ == "cuda-direct" ? emulate_linear_direct
                                    : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
       }

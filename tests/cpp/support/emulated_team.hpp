@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "shoal/algo/team.hpp"
 
@@ -65,6 +66,12 @@ class EmulatedTeam : public TeamSize<Size> {
   template <class T>
   [[nodiscard]] T broadcast(T x, int from) const {
     return static_cast<T>(gather(Collective::broadcast, x)[from]);
+  }
+
+  /// Every thread's x, as the tensor cores see it.
+  [[nodiscard]] std::vector<double> all(double x) const {
+    const std::span<const double> values = gather(Collective::broadcast, x);
+    return {values.begin(), values.end()};
   }
 
   template <class T>

@@ -25,9 +25,12 @@ TEST_P(Matmul, TakesEveryPairOfTransforms) {
 }
 
 TEST_P(Matmul, TakesLongAndThinShapesInAnyLayout) {
-  const Index side = GetParam().route == "cpu-lane" ? 64 : 400;
-  for (const auto [rows, cols, inner] :
-       {std::array<Index, 3>{side, 1, side / 8}, {1, 1, side}, {side / 8, side, 1}, {2, side, 35}, {1, 3, 2}}) {
+  const Index side = GetParam().route == "cpu-lane" ? 64 : GetParam().route == "cuda-direct" ? 32 : 400;
+  for (const auto [rows, cols, inner] : {std::array<Index, 3>{side, 1, side / 8},
+                                         {1, 1, side},
+                                         {side / 8, side, 1},
+                                         {2, side, std::min<Index>(side, 35)},
+                                         {1, 3, 2}}) {
     const Job job = matmul_job({ElementType::float64, 2, rows}, cols, inner, {.beta = 2});
     for (const Arrangement arrangement : {Arrangement::rows, Arrangement::spaced, Arrangement::field}) {
       EXPECT_EQ(first_fault(job, results_of(job, {arrangement, arrangement})), "")

@@ -25,6 +25,8 @@ constexpr bool among(Operation operation) {
 }
 
 enum class Columns { any, one, several };
+constexpr Columns one = Columns::one;
+constexpr Columns several = Columns::several;
 
 /// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
 /// `preferred` and at least `min_batch` members; failing that, the first possible one is. A route may have several
@@ -43,12 +45,17 @@ constexpr Operations standard = among<Operation::eigh, Operation::eigvalsh>;
 constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operation) && !finds_vectors(operation); };
 constexpr Operations eig = is_eig;
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
-constexpr Operations lu = among<Operation::lu_factor>;
+constexpr Operations inv = among<Operation::inv>;
+constexpr Operations pivoting = [](Operation operation) {
+  return operation == Operation::lu_factor || among<Operation::det, Operation::slogdet>(operation);
+};
+constexpr Operations given = [](Operation operation) {
+  return operation == Operation::lu_solve || among<Operation::cho_solve, Operation::solve_triangular>(operation);
+};
 constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
-constexpr Operations products = is_product;
 constexpr Operations triangles = is_triangle_product;
 constexpr Operations lauum = among<Operation::lauum>;
 constexpr Operations inverse = among<Operation::cho_inverse>;
@@ -58,6 +65,11 @@ constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_
                                    cpu_lane_fixed_limit};
 constexpr Sizes direct_cholesky_limit{cuda_direct_cholesky_limit(false), cuda_direct_cholesky_limit(false),
                                       cuda_direct_cholesky_limit(true), cuda_direct_cholesky_limit(true)};
+constexpr Sizes direct_triangular_limit = all(cuda_direct_triangular_limit);
+constexpr Sizes eigh_lane_limit = by_bytes(cuda_eigh_lane_limit);
+constexpr Sizes lane_limit = by_bytes(cuda_linear_lane_limit);
+constexpr Sizes team_limit = all(cuda_linear_team_limit);
+constexpr Sizes slabs_limit = all(cuda_linear_slabs_limit);
 constexpr Sizes spectral_limit = all(128);
 constexpr Sizes rows_limit = all(256);
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
@@ -109,36 +121,63 @@ constexpr std::array cpu_rules{
 };
 
 constexpr std::array gpu_rules{
-//       operations route                    limit                             preferred  min_batch
-    Rule{eigh,      Route::cuda_lane,        by_bytes(cuda_eigh_lane_limit),   any,       0},
-    Rule{eigh,      Route::cuda_team,        all(cuda_eigh_team_limit),        any,       512},
-    Rule{eigh,      Route::cuda_block,       all(cuda_eigh_block_limit),       any,       0},
-    Rule{eigh,      Route::cuda_stages,      all(cuda_eigh_stages_limit),      any,       0},
-    Rule{eigh,      Route::cusolver_batched, all(4096),                        all(511),  0},
-    Rule{eigh,      Route::cusolver_batched, all(4096),                        all(1024), 2},
-    Rule{eigh,      Route::cusolver,         square_limit,                     any,       0},
-    Rule{standard,  Route::cusolver,         all(1 << 20),                     any,       0},
-    Rule{eig,       Route::cuda_team,        all(cuda_eig_team_limit),         any,       0},
-    Rule{eig,       Route::lapack,           square_limit,                     all(256),  0},
-    Rule{eig,       Route::lapack,           square_limit,                     all(512),  4},
-    Rule{eig,       Route::lapack,           square_limit,                     all(1024), 8},
-    Rule{eig,       Route::cusolver,         square_limit,                     any,       0},
-    Rule{linear,    Route::cuda_lane,        by_bytes(cuda_linear_lane_limit), any,       0},
-    Rule{linear,    Route::cuda_team,        all(cuda_linear_team_limit),      any,       0},
-    Rule{linear,    Route::cuda_slabs,       all(cuda_linear_slabs_limit),     any,       0},
-    Rule{lu,        Route::cuda_direct,      all(cuda_direct_lu_limit),        any,       0},
-    Rule{triangular,Route::cuda_direct,      all(cuda_direct_triangular_limit),    any,       0},
-    Rule{cholesky,  Route::cuda_direct,      direct_cholesky_limit,            any,       0},
-    Rule{linear,    Route::cusolver_batched, all(1024),                        all(512),  8},
-    Rule{linear,    Route::cusolver,         all(1 << 20),                     any,       0},
-    Rule{triangles, Route::cuda_team,        all(32),                          any,       0},
-    Rule{triangles, Route::cuda_block,       all(256),                         any,       0},
-    Rule{lauum,     Route::cuda_tiles,       all(1 << 20),                     any,       0},
-    Rule{inverse,   Route::cublas,           all(1 << 20),                     any,       0},
-    Rule{products,  Route::cuda_tiles,       side_limit,                       all(32),   0},
-    Rule{matmul,    Route::cuda_direct,      all(32),                          any,       0},
-    Rule{copy,      Route::cuda_tiles,       side_limit,                       any,       0},
-    Rule{matmul,    Route::cublas,           side_limit,                       any,       0},
+//       operations  route                    limit                        preferred            min_batch
+    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,             {7, 6, 6, 5},        0},
+    Rule{eigvalsh,   Route::cuda_lane,        eigh_lane_limit,             any,                 0},
+    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,             any,                 1024},
+    Rule{eigh,       Route::cuda_team,        all(cuda_eigh_team_limit),   any,                 1024},
+    Rule{eigh,       Route::cuda_block,       all(cuda_eigh_block_limit),  any,                 0},
+    Rule{eigh,       Route::cuda_stages,      all(cuda_eigh_stages_limit), any,                 0},
+    Rule{eigh,       Route::cusolver_batched, all(4096),                   all(511),            0},
+    Rule{eigh,       Route::cusolver_batched, all(4096),                   all(1024),           2},
+    Rule{eigh,       Route::cusolver,         square_limit,                any,                 0},
+    Rule{standard,   Route::cusolver,         all(1 << 20),                any,                 0},
+    Rule{eig,        Route::cuda_team,        all(cuda_eig_team_limit),    any,                 0},
+    Rule{eig,        Route::lapack,           square_limit,                all(256),            0},
+    Rule{eig,        Route::lapack,           square_limit,                all(512),            4},
+    Rule{eig,        Route::lapack,           square_limit,                all(1024),           8},
+    Rule{eig,        Route::cusolver,         square_limit,                any,                 0},
+    Rule{pivoting,   Route::cuda_direct,      all(cuda_direct_lu_limit),   all(2),              0},
+    Rule{inv,        Route::cuda_direct,      all(cuda_direct_lane_limit), any,                 0},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     all(2),              0},
+    Rule{triangular, Route::cuda_lane,        lane_limit,                  {12, 5, 9, 0},       131072, one},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     any,                 0, one},
+    Rule{linear,     Route::cuda_lane,        lane_limit,                  {12, 9, 9, 8},       16384},
+    Rule{cholesky,   Route::cuda_direct,      direct_cholesky_limit,       any,                 0},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     {12, 12, 12, 9},     0},
+    Rule{linear,     Route::cuda_team,        team_limit,                  all(32),             2048},
+    Rule{pivoting,   Route::cuda_direct,      all(cuda_direct_lu_limit),   any,                 0},
+    Rule{triangular, Route::cuda_slabs,       slabs_limit,                 {0, 0, 0, 0},        256},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     any,                 0},
+    Rule{linear,     Route::cuda_lane,        lane_limit,                  all(5),              0},
+    Rule{given,      Route::cuda_team,        team_limit,                  all(8),              0},
+    Rule{given,      Route::cuda_team,        team_limit,                  {48, 33, 97, 33},    2048, several},
+    Rule{given,      Route::cuda_slabs,       slabs_limit,                 any,                 0},
+    Rule{cholesky,   Route::cuda_team,        team_limit,                  {112, 0, 96, 64},    256},
+    Rule{cholesky,   Route::cuda_slabs,       slabs_limit,                 any,                 0},
+    Rule{linear,     Route::cuda_team,        team_limit,                  all(32),             0},
+    Rule{linear,     Route::cuda_team,        team_limit,                  {80, 47, 97, 47},    256, several},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 0, several},
+    Rule{linear,     Route::cuda_team,        team_limit,                  {128, 64, 128, 80},  0},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 256},
+    Rule{linear,     Route::cuda_team,        team_limit,                  any,                 0},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 0},
+    Rule{linear,     Route::cusolver_batched, all(1024),                   all(512),            8},
+    Rule{linear,     Route::cusolver,         all(1 << 20),                any,                 0},
+    Rule{triangles,  Route::cuda_team,        all(32),                     {16, 16, 20, 20},    0},
+    Rule{inverse,    Route::cuda_team,        all(32),                     any,                 0},
+    Rule{lauum,      Route::cuda_team,        all(32),                     all(31),             2048},
+    Rule{triangles,  Route::cuda_block,       all(256),                    all(160),            0},
+    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),                any,                 32},
+    Rule{inverse,    Route::cublas,           all(1 << 20),                any,                 32},
+    Rule{triangles,  Route::cuda_block,       all(256),                    any,                 0},
+    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),                any,                 0},
+    Rule{inverse,    Route::cublas,           all(1 << 20),                any,                 0},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,                  all(8),              16384},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,                  {24, 21, 21, 21},    65536},
+    Rule{matmul,     Route::cuda_direct,      all(32),                     all(16),             0},
+    Rule{matmul,     Route::cublas,           side_limit,                  any,                 0},
+    Rule{copy,       Route::cuda_tiles,       side_limit,                  any,                 0},
 };
 // clang-format on
 

@@ -37,13 +37,14 @@ inline constexpr int cuda_eigh_team_limit = 32;
 inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
+inline constexpr int cuda_direct_lane_limit = 2;  ///< Up to here a matrix has one thread, and above it one to each row.
 inline constexpr int cuda_direct_lu_limit = 16;
 inline constexpr int cuda_direct_triangular_limit = 32;
 inline constexpr int cuda_linear_team_limit = 128;
 inline constexpr int cuda_linear_slabs_limit = 256;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
 constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
-constexpr int cuda_direct_cholesky_limit(bool complex) { return complex ? 48 : 64; }
+constexpr int cuda_direct_cholesky_limit(bool complex) { return complex ? 48 : 72; }
 
 constexpr bool has_columns(Operation operation) {
   using enum Operation;

@@ -19,6 +19,12 @@ struct Triangular {
   bool conjugate;  ///< Of both.
 };
 
+/// A pivot of single precision has a reciprocal, whose error is lost when the quotient is rounded.
+template <algo::Number S>
+SHOAL_INLINE Wide<S> divide_widened(Wide<S> x, const algo::Divisor<Wide<S>>& by) {
+  return sizeof(S) < sizeof(x) ? x * (by.inverse * by.down) : by.divide(x);
+}
+
 /// A diagonal tile of a Triangular, as the lower triangle that it is in the order of substitution.
 template <algo::Number S>
 struct alignas(16) DiagonalTile {
@@ -93,13 +99,13 @@ class ColumnSlab {
   }
 
   /// Solves for the first `steps` tiles of unknowns, counted from the triangle's tip, and takes their share from the
-  /// other rows. Starts and ends synchronised.
+  /// other rows. The first `done` have had that before. Starts and ends synchronised.
   ///
   /// Each warp keeps a tile of rows in its registers until that has its turn. While one warp substitutes, the others'
   /// entries of the triangle are on their way.
-  SHOAL_INLINE void substitute(const Triangular<S>& a, int steps) const {
+  SHOAL_INLINE void substitute(const Triangular<S>& a, int steps, int done = 0) const {
     SHOAL_NO_UNROLL
-    for (int first = 0; first < tiles(); first += warps()) {
+    for (int first = done; first < tiles(); first += warps()) {
       const int own = first + block_.rank() / warp_size;
       const int end = first + warps() < steps ? first + warps() : steps;
       Sums sums = {};  // What is set only in a branch would hold its registers throughout the kernel.
@@ -107,7 +113,7 @@ class ColumnSlab {
         fetch_diagonal(a, own);
       }
       if (own < tiles()) {
-        sums = remainder(a, own, first < steps ? first : steps);
+        sums = remainder(a, own, done, first < steps ? first : steps);
       }
       SHOAL_NO_UNROLL
       for (int turn = first; turn < end; ++turn) {
@@ -138,13 +144,13 @@ class ColumnSlab {
     block_.sync();
   }
 
-  /// Takes from the rows from `start` on their product with those above. The first `start` columns of `l` are the
-  /// left factor. Starts and ends synchronised.
-  SHOAL_INLINE void subtract_upper_rows(const Member<S>& l, int start) const {
+  /// Takes from the rows from `start` on the product of the columns `begin` to `end` of `l` with those rows of the
+  /// slab. Starts and ends synchronised.
+  SHOAL_INLINE void subtract_upper_rows(const Member<S>& l, int start, int begin, int end) const {
     const Triangular<S> a{l, nullptr, true, false};
     SHOAL_NO_UNROLL
     for (int own = start / tile_side + block_.rank() / warp_size; own < tiles(); own += warps()) {
-      put(remainder(a, own, start / tile_side), a, own);
+      put(remainder(a, own, begin / tile_side, end / tile_side), a, own);
     }
     block_.sync();
   }
@@ -179,18 +185,18 @@ class ColumnSlab {
     return (a.lower ? turn : tiles() - 1 - turn) * tile_side;
   }
 
-  /// A tile of the slab, less the share of the first `steps` tiles.
-  [[nodiscard]] SHOAL_INLINE Sums remainder(const Triangular<S>& a, int own, int steps) const {
+  /// A tile of the slab, less the share of the tiles from `begin` to `end`.
+  [[nodiscard]] SHOAL_INLINE Sums remainder(const Triangular<S>& a, int own, int begin, int end) const {
     LeftTile<S> next = {};
     Sums sums;
     sums.load(warp_.rank(), entries_.from(top(a, own), 0));
     SHOAL_NO_UNROLL
-    for (int turn = -1; turn < steps; ++turn) {
+    for (int turn = begin - 1; turn < end; ++turn) {
       const LeftTile<S> left = next;
-      if (turn + 1 < steps) {
+      if (turn + 1 < end) {
         load(next, a, own, turn + 1);
       }
-      if (turn >= 0) {
+      if (turn >= begin) {
         subtract(sums, left, a, turn);
       }
     }
@@ -277,10 +283,8 @@ class ColumnSlab {
       };
       if (a.divisors == nullptr) {
         eliminate([](W sum, const Divisor& /*one*/) SHOAL_INLINE_LAMBDA { return sum; });
-      } else if (sizeof(S) < sizeof(W)) {  // Such a pivot has a reciprocal, whose error is lost when X is rounded.
-        eliminate([](W sum, const Divisor& by) SHOAL_INLINE_LAMBDA { return sum * (by.inverse * by.down); });
       } else {
-        eliminate([](W sum, const Divisor& by) SHOAL_INLINE_LAMBDA { return by.divide(sum); });
+        eliminate([](W sum, const Divisor& by) SHOAL_INLINE_LAMBDA { return divide_widened<S>(sum, by); });
       }
       SHOAL_UNROLL
       for (int i = 0; i < half; ++i) {

@@ -1,5 +1,6 @@
-// The kernels around linear_direct.hpp, for the element type SHOAL_TYPE.
+// The kernels around direct_factors.hpp and linear_direct.hpp, for the element type SHOAL_TYPE.
 #include "core/sizes.hpp"
+#include "cuda/direct_factors.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/linear_direct.hpp"
 #include "cuda/warp.cuh"
@@ -29,19 +30,28 @@ __global__ void __launch_bounds__(1024) direct_solve_kernel(const __grid_constan
                reinterpret_cast<S*>(shared));
 }
 
-template <class S, class View, int Size>
-__global__ void __launch_bounds__(512) direct_factor_kernel(const __grid_constant__ DirectFactors<S, View> factors) {
-  factors.factor(WarpTeam<Size>{}, static_cast<int>(blockIdx.x * (blockDim.x / Size) + threadIdx.x / Size));
+template <class S, class View, int Size, bool Factors>
+__global__ void __launch_bounds__(256) direct_factor_kernel(const __grid_constant__ DirectFactors<S, View> factors) {
+  if constexpr (Size > cuda_direct_lane_limit) {
+    factors.template factor<Factors>(WarpTeam<Size>{},
+                                     static_cast<int>(blockIdx.x * (blockDim.x / Size) + threadIdx.x / Size));
+  } else if (const auto member = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); member < factors.batch) {
+    factors.template eliminate_alone<Factors, Size>(member);
+  }
 }
 
 template <class S, class View>
 cudaError_t launch_with(const LinearCall& call, cudaStream_t stream) {
-  if (call.operation == Operation::lu_factor) {
+  if (eliminates(call.operation)) {
     with_direct_size(call.a.rows, [&]<class Size>(Size) {
+      constexpr int size = Size::value;
       // Starting a block takes about as long as the smallest matrices do.
-      const int threads = Size::value <= 2 && call.a.batch > 1 << 15 ? 512 : 64;
-      const auto blocks = static_cast<unsigned>(divide_up(call.a.batch * Size::value, threads));
-      direct_factor_kernel<S, View, Size::value><<<blocks, threads, 0, stream>>>(DirectFactors<S, View>(call));
+      const int threads = size <= cuda_direct_lane_limit && call.a.batch > 1 << 12 ? 256 : 64;
+      const auto blocks =
+          static_cast<unsigned>(divide_up(call.a.batch * (size > cuda_direct_lane_limit ? size : 1), threads));
+      const auto kernel = writes_factors(call.operation) ? direct_factor_kernel<S, View, size, true>
+                                                         : direct_factor_kernel<S, View, size, false>;
+      kernel<<<blocks, threads, 0, stream>>>(DirectFactors<S, View>(call));
     });
   } else {
     const DirectSystem<S, View> system(call);

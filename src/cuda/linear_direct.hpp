@@ -1,4 +1,4 @@
-// Small triangular solves and LU factors in as few instructions as they can take, for short batches. A thread has a
+// Small triangular solves in as few instructions as they can take, for short batches. A thread has a
 // row, and moves its own entries. This header also compiles for the host, where the tests run it.
 #pragma once
 
@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "core/linear_call.hpp"
-#include "core/routing.hpp"
 #include "cuda/direct_views.hpp"
 #include "cuda/stage.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
@@ -65,7 +64,7 @@ struct DirectSystem {
       } else if (diagonal.present()) {
         pivot = diagonal.template at<S>(member, own.row);
       }
-      SHOAL_NO_UNROLL
+      SHOAL_UNROLL_BY(2)
       for (int line = own.column; line < n; line += seats.column) {
         if (const int i = by_rows ? line : own.row, j = by_rows ? own.row : line; j < i) {
           load_async(l(i, j), a.template at<S>(member, i, j));
@@ -85,7 +84,7 @@ struct DirectSystem {
         unknown = stores ? b.template at<S>(member, own.row, column) : algo::zero<S>();
       }
       input_bulk = algo::add_bulk(unknown, input_bulk);
-      SHOAL_NO_UNROLL
+      SHOAL_UNROLL_BY(4)
       for (int k = 0; k < n - 1; ++k) {
         const S entry = active && k < own.row ? l(own.row, k) : algo::zero<S>();
         const algo::Complex<R> found = algo::as_complex(divisor.divide(unknown));
@@ -141,99 +140,5 @@ struct DirectSystem {
   bool own_diagonal;
   View diagonal;
 };
-
-template <algo::Number S, class View>
-struct DirectFactors {
-  explicit DirectFactors(const LinearCall& call)
-      : a(View::template of<S>(call.a)),
-        lu(View::template of<S>(call.x)),
-        pivots(View::template of<std::int32_t>(call.pivots)),
-        status(View::template of<Status>(call.status)),
-        batch(static_cast<int>(call.a.batch)),
-        n(static_cast<int>(call.a.rows)) {}
-
-  /// A row stays with its thread, and only its place changes.
-  template <algo::SmallTeam T>
-  SHOAL_INLINE void factor(T team, int member) const {
-    using R = algo::LaneOf<S>;
-    constexpr int size = T::size;
-    const bool active = member < batch && team.rank() < n;
-    S row[size];
-    R input_bulk = 0;
-    SHOAL_UNROLL
-    for (int j = 0; j < size; ++j) {
-      row[j] = active && j < n ? a.template at<S>(member, team.rank(), j) : algo::zero<S>();
-    }
-    SHOAL_UNROLL
-    for (const S entry : row) {
-      input_bulk = algo::add_bulk(entry, input_bulk);
-    }
-
-    int place = team.rank();
-    int own_pivot = team.rank();
-    bool regular = true;
-    SHOAL_UNROLL
-    for (int k = 0; k < size; ++k) {
-      if (k + 1 >= n || k + 1 == size) {
-        regular &= place != k || algo::is_regular(row[k]);
-        break;
-      }
-      const R candidate = algo::pivot_size(row[k]);
-      const int winner =
-          team.argmax(place >= k && candidate > 0 ? candidate : R(0), (place >= k ? place : size) * size + team.rank());
-      own_pivot = team.rank() == k ? winner / size : own_pivot;
-      place = team.rank() == winner % size ? k : (place == k ? winner / size : place);
-      const S top = algo::broadcast(team, row[k], winner % size);
-      regular &= algo::is_regular(top);
-      const S multiplier = algo::divisor_for(top).divide(algo::select(place > k, row[k], algo::zero<S>()));
-      row[k] = algo::select(place > k, multiplier, row[k]);
-      SHOAL_UNROLL
-      for (int j = k + 1; j < size; ++j) {
-        row[j] = algo::neg_mul_add(multiplier, algo::broadcast(team, row[j], winner % size), row[j]);
-      }
-    }
-
-    R result_bulk = 0;
-    SHOAL_UNROLL
-    for (const S entry : row) {
-      result_bulk = algo::add_bulk(entry, result_bulk);
-    }
-    const Status outcome =
-        algo::status_of<R>({team.ballot(!algo::is_finite(input_bulk)) == 0,
-                            team.ballot(!regular || !algo::is_finite(result_bulk)) == 0, Status::singular});
-    if (!active) {
-      return;
-    }
-    const bool ok = outcome == Status::ok;
-    SHOAL_UNROLL
-    for (int j = 0; j < size; ++j) {
-      if (j < n) {
-        lu.template at<S>(member, ok ? place : team.rank(), j) = algo::select(ok, row[j], algo::not_a_number<S>());
-      }
-    }
-    pivots.template at<std::int32_t>(member, team.rank()) = ok ? own_pivot : -1;
-    if (team.rank() == 0 && status.present()) {
-      status.template at<Status>(member) = outcome;
-    }
-  }
-
-  View a;
-  View lu;
-  View pivots;
-  View status;
-  int batch;
-  int n;
-};
-
-/// Returns `f(size)`, where the constant `size` is that of a team for `DirectFactors`.
-template <int Size = 1, class F>
-auto with_direct_size(Index n, F f) {
-  if constexpr (Size < cuda_direct_lu_limit) {
-    if (n > Size) {
-      return with_direct_size<2 * Size>(n, f);
-    }
-  }
-  return f(std::integral_constant<int, Size>());
-}
 
 }  // namespace shoal::detail::cuda

@@ -1,5 +1,6 @@
 // The kernels around slab_factors.hpp and slab_solve.hpp, for the element type SHOAL_TYPE.
 #include "cuda/block.cuh"
+#include "cuda/cluster.cuh"
 #include "cuda/kernels.hpp"
 #include "cuda/slab_factors.hpp"
 #include "cuda/slab_solve.hpp"
@@ -10,24 +11,25 @@ namespace {
 using Block = BlockTeam<cuda_linear_slabs_limit, false>;
 using Warp = WarpTeam<warp_size>;
 
-template <class S>
-using Factoring = SlabFactoring<S, factor_width<S>, Block, Warp>;
+template <class S, class Blocks>
+using Factoring = SlabFactoring<S, factor_width<S>, Blocks, Block, Warp>;
 
 /// Of the largest size. Complex sums take twice the registers.
 template <class S>
 constexpr int resident_blocks = algo::is_complex<S> ? 1 : 2;
 
-template <class S>
-__global__ void __launch_bounds__(Block::size, 2) slab_cholesky_kernel(const __grid_constant__ LinearCall call) {
+template <class S, class Blocks>
+__global__ void __launch_bounds__(Block::size, std::same_as<Blocks, Cluster> ? 1 : 2)
+    slab_cholesky_kernel(const __grid_constant__ LinearCall call) {
   extern __shared__ __align__(16) std::byte shared[];
-  Factoring<S>(call, blockIdx.x, {}, {}, shared).cholesky();
+  Factoring<S, Blocks>(call, blockIdx.y, {}, {}, {}, shared).cholesky();
 }
 
-template <class S>
-__global__ void __launch_bounds__(Block::size, resident_blocks<S>)
+template <class S, class Blocks>
+__global__ void __launch_bounds__(Block::size, std::same_as<Blocks, Cluster> ? 1 : resident_blocks<S>)
     slab_lu_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ SlabMemory<S> memory) {
   extern __shared__ __align__(16) std::byte shared[];
-  Factoring<S>(call, blockIdx.x, {}, {}, shared).lu(memory);
+  Factoring<S, Blocks>(call, blockIdx.y, {}, {}, {}, shared).lu(memory);
 }
 
 /// A member's blocks are neighbours, so that they share its factors in the cache.
@@ -65,27 +67,40 @@ cudaError_t substitute(const LinearCall& call, const SlabMemory<S>& memory, int 
              : launch(finish_slabs_kernel<S>, count, 0, shared_limit, stream, call, memory, blocks);
 }
 
+template <class S, class Blocks>
+cudaError_t factor(const LinearCall& call, const SlabMemory<S>& memory, int blocks, int shared_limit,
+                   cudaStream_t stream) {
+  const auto start = [&](auto kernel, const auto&... rest) {
+    const std::size_t bytes = Factoring<S, Blocks>::bytes(call.a.rows);
+    allow_shared_memory(kernel, static_cast<int>(bytes), shared_limit);
+    return launch_clusters(kernel, blocks, call.a.batch, slab_threads(call.a.rows), bytes, stream, call, rest...);
+  };
+  return call.operation == Operation::cholesky ? start(slab_cholesky_kernel<S, Blocks>)
+                                               : start(slab_lu_kernel<S, Blocks>, memory);
+}
+
 }  // namespace
 
 template <algo::Number S>
 cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& memory, const DeviceLimits& device,
                                 cudaStream_t stream) {
-  const auto count = static_cast<unsigned>(call.a.batch);
-  if (call.operation == Operation::cholesky) {
-    return launch(slab_cholesky_kernel<S>, count, Factoring<S>::bytes(call.a.rows), device.shared_limit, stream, call);
-  }
-  if (eliminates(call.operation)) {
-    const cudaError_t error =
-        launch(slab_lu_kernel<S>, count, Factoring<S>::bytes(call.a.rows), device.shared_limit, stream, call, memory);
-    if (error != cudaSuccess || call.operation == Operation::lu_factor || is_determinant(call.operation)) {
+  if (eliminates(call.operation) || call.operation == Operation::cholesky) {
+    const auto blocks = static_cast<int>(std::min<Index>(
+        {divide_up(call.a.rows, factor_width<S>), device.multiprocessors / call.a.batch, most_factoring_blocks}));
+    const cudaError_t error = device.has_clusters && blocks > 2
+                                  ? factor<S, Cluster>(call, memory, blocks, device.shared_limit, stream)
+                                  : factor<S, LoneBlock>(call, memory, 1, device.shared_limit, stream);
+    if (error != cudaSuccess || writes_factors(call.operation) || is_determinant(call.operation)) {
       return error;
     }
   }
   const bool few = call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
                    Index{256} * device.multiprocessors;
-  const auto solve = few                           ? substitute<S, narrow_width>
-                     : call.x.cols <= narrow_width ? substitute<S, narrow_width, 2>
-                                                   : substitute<S, broad_width<S>>;
+  auto solve = call.x.cols == 1                     ? substitute<S, 1, 4>
+               : few || call.x.cols <= narrow_width ? substitute<S, narrow_width>
+                                                    : substitute<S, broad_width<S>>;
+  if (const char* v = getenv("BV"); v && solve == substitute<S, broad_width<S>>)
+    solve = *v == '1' ? substitute<S, 16, 2> : substitute<S, 32, 1>;  // EXPERIMENT
   return solve(call, memory, device.shared_limit, stream);
 }
 

@@ -45,7 +45,7 @@ consteval auto linear_shapes() {
                       Shape{64, 32, 8, 4, 8, 2, 7}, Shape{128, 128, 8, 4, 8, 2, 2}};
   } else {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{24, 16, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},
-                      Shape{64, 64, 8, 4, 8, 2, 4}, Shape{128, 128, 8, 4, 8, 2, 2}};
+                      Shape{48, 32, 8, 4, 8, 2, 8}, Shape{64, 64, 8, 4, 8, 2, 4}, Shape{128, 128, 8, 4, 8, 2, 2}};
   }
   // clang-format on
 }

@@ -1,4 +1,4 @@
-// A `solve` with one right-hand side and up to 32 rows, with part of a warp to a matrix. A matrix that is singular, not
+// A `solve` with one right-hand side and up to 48 rows, with part of a warp to a matrix. A matrix that is singular, not
 // finite or extreme is left untouched, and then taken by the whole warp as a LinearTeam. This header also compiles for
 // the host, where the tests run it.
 #pragma once

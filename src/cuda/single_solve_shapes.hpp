@@ -15,19 +15,21 @@ template <algo::Number S>
 consteval auto single_shapes() {
   using Shape = SingleShape;
   if constexpr (sizeof(S) == 4) {
-    return std::array{Shape{16, 4, 16}, Shape{24, 8, 16}, Shape{32, 16, 16}};
-  } else if constexpr (sizeof(S) == 8) {
-    return std::array{Shape{16, 8, 16}, Shape{24, 8, 12}, Shape{32, 16, 12}};
+    return std::array{Shape{16, 4, 16}, Shape{24, 8, 16}, Shape{32, 16, 16}, Shape{48, 32, 12}};
+  } else if constexpr (!algo::is_complex<S>) {
+    return std::array{Shape{16, 8, 16}, Shape{24, 16, 16}, Shape{32, 32, 20}, Shape{48, 32, 8}};
   } else {
-    return std::array{Shape{16, 8, 12}, Shape{32, 32, 12}};
+    return std::array{Shape{16, 8, 12}, Shape{32, 32, sizeof(S) == 8 ? 16 : 12}};
   }
 }
 
 /// For the matrices that those leave.
-inline constexpr LinearShape careful_shape{warp_size, warp_size, 8, 4, 8, 2, 0};
+inline constexpr LinearShape careful_shape{48, warp_size, 8, 4, 8, 2, 0};
 
+template <algo::Number S>
 constexpr bool is_single_solve(const Problem& problem) {
-  return problem.operation == Operation::solve && problem.columns == 1 && problem.n <= careful_shape.n;
+  constexpr int largest = single_shapes<S>().back().n;
+  return problem.operation == Operation::solve && problem.columns == 1 && problem.n <= largest;
 }
 
 /// Returns `f(bucket)`, where the constant `bucket` is the place of the first shape that takes n.

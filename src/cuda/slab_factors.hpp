@@ -1,4 +1,4 @@
-// LU and Cholesky factors with a block to a matrix, a slab of columns at a time from the left. A slab first takes the
+// LU and Cholesky factors with a block or cluster to a matrix, a slab of columns at a time. A slab first takes the
 // share of all finished columns, on the tensor cores, and is then factored with a row in each thread's registers.
 // This header also compiles for the host, where the tests run it.
 #pragma once
@@ -53,9 +53,12 @@ struct alignas(16) FactorScratch {
   S diagonal[cuda_linear_slabs_limit];
   int order[cuda_linear_slabs_limit];
   std::uint8_t pivots[cuda_linear_slabs_limit];
+  std::uint8_t places[2][cuda_linear_slabs_limit];  ///< Where the last two slabs have sent each row.
+  algo::LaneOf<S> bulks[most_factoring_blocks];
+  Status statuses[most_factoring_blocks];
 };
 
-template <algo::Number S, int Width, algo::Team Block, algo::SmallTeam Warp>
+template <algo::Number S, int Width, class Cluster, algo::Team Block, algo::SmallTeam Warp>
 class SlabFactoring {
   using R = algo::LaneOf<S>;
   using W = Wide<S>;
@@ -66,11 +69,13 @@ class SlabFactoring {
  public:
   static constexpr std::size_t bytes(Index n) { return sizeof(Scratch) + Slab::bytes(n); }
 
-  SHOAL_INLINE SlabFactoring(const LinearCall& call, Index b, Block block, Warp warp, std::byte* shared)
+  SHOAL_INLINE SlabFactoring(const LinearCall& call, Index b, Cluster cluster, Block block, Warp warp,
+                             std::byte* shared)
       : call_(call),
         b_(b),
         n_(static_cast<int>(call.a.rows)),
         thread_(block.rank()),
+        cluster_(cluster),
         block_(block),
         scratch_(*reinterpret_cast<Scratch*>(shared)),
         slab_(block, warp, n_, shared + sizeof(Scratch)) {}
@@ -82,8 +87,7 @@ class SlabFactoring {
     const bool zeros = call_.x.region.side == 0;
     R bulk = 0;
     bool definite = true;
-    SHOAL_NO_UNROLL
-    for (int start = 0; start < n_; start += Width) {
+    const auto load = [&](int start) SHOAL_INLINE_LAMBDA {
       slab_.fill(
           a.from_column(start), start, slab_.padded_rows(),
           [&](int i, int c) SHOAL_INLINE_LAMBDA { return start + c <= i && i < n_; },
@@ -92,14 +96,18 @@ class SlabFactoring {
             bulk = algo::add_bulk(entry, bulk);
             return widened(entry);
           });
+    };
+    const auto update = [&](int start, int begin, int end) SHOAL_INLINE_LAMBDA {
       slab_.fill(
-          l.transposed().from_column(start), 0, start,
+          l.transposed().from_column(start), begin, end,
           [&](int /*i*/, int c) SHOAL_INLINE_LAMBDA { return start + c < n_; },
           [](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA { return widened(algo::conj(entry)); });
       block_.sync();
-      if (start > 0) {
-        slab_.subtract_upper_rows(l, start);
+      if (begin < end) {
+        slab_.subtract_upper_rows(l, start, begin, end);
       }
+    };
+    const auto factor = [&](int start) SHOAL_INLINE_LAMBDA {
       definite &= factor_definite_slab(start);
       slab_.drain(
           l.from_column(start), zeros ? 0 : start,
@@ -108,8 +116,8 @@ class SlabFactoring {
             entry = i == start + c ? algo::from_real<W>(scratch_.roots[c].scaled) : entry * scratch_.roots[c].inverse;
             return start + c <= i ? narrowed<S>(entry) : algo::zero<S>();
           });
-      block_.sync();
-    }
+    };
+    for_slabs(load, update, factor, [](int /*turn*/, bool /*holds*/) SHOAL_INLINE_LAMBDA {});
     finish(algo::is_finite(bulk), !definite);
   }
 
@@ -120,14 +128,21 @@ class SlabFactoring {
     SHOAL_NO_UNROLL
     for (bool again = true; again;) {
       bulk = block_.sum(eliminate(memory.factors(b_), factor));
+      if (cluster_.blocks > 1) {
+        gather(scratch_.bulks, bulk);
+        bulk = 0;
+        for (int other = 0; other < cluster_.blocks; ++other) {
+          bulk += scratch_.bulks[other];
+        }
+      }
       again = factor == 1 && is_made_safe(call_.operation) && algo::safety_factor(bulk) != 1;
       factor = again ? algo::safety_factor(bulk) : factor;
     }
     if (is_determinant(call_.operation)) {
-      finish(algo::is_finite(bulk), thread_ == 0 && !export_determinant(factor));
+      finish(algo::is_finite(bulk), cluster_.block == 0 && thread_ == 0 && !export_determinant(factor));
     } else if (call_.operation == Operation::lu_factor) {
       finish(algo::is_finite(bulk), !export_factors(memory.factors(b_).in_order(scratch_.order)));
-    } else if (thread_ < n_) {
+    } else if (cluster_.block == 0 && thread_ < n_) {
       memory.order(b_)[thread_] = scratch_.order[thread_];
       if (thread_ == 0) {
         memory.note(b_) = {factor, algo::is_finite(bulk)};
@@ -142,7 +157,51 @@ class SlabFactoring {
   }
 
   SHOAL_INLINE void finish(bool finite, bool failed) const {
-    finish_member<S>(call_, b_, agree_on_status(block_, finite, failed, call_.operation), thread_, slab_threads(n_));
+    Status status = agree_on_status(block_, finite, failed, call_.operation);
+    if (cluster_.blocks > 1) {
+      gather(scratch_.statuses, status);
+      status = worst_status(scratch_.statuses, cluster_.blocks);
+    }
+    if (cluster_.block == 0) {
+      finish_member<S>(call_, b_, status, thread_, slab_threads(n_));
+    }
+  }
+
+  /// Gives every block the `own` of every block.
+  template <class T>
+  SHOAL_INLINE void gather(T* all, T own) const {
+    if (thread_ < cluster_.blocks) {
+      cluster_.in(thread_, all[cluster_.block]) = own;
+    }
+    cluster_.sync();
+  }
+
+  /// The blocks take turns at the slabs. While one factors its own, each other brings its next one up to date, in even
+  /// steps: `update(start, begin, end)` takes the share of those columns. The order of the sums stays that of one
+  /// block. After each turn all are told whether they hold a slab.
+  template <class Load, class Update, class Factor, class After>
+  SHOAL_INLINE void for_slabs(Load load, Update update, Factor factor, After after) const {
+    int start = cluster_.block * Width;
+    int done = 0;
+    bool holds = false;
+    SHOAL_NO_UNROLL
+    for (int turn = 0; turn < n_; turn += Width) {
+      if (const bool due = cluster_.blocks == 1 || start == turn; due || start < n_) {
+        if (!holds) {
+          load(start);
+        }
+        const int end = due ? start : done + clipped(turn, done, (start - done - 1) / (start - turn) * Width + Width);
+        update(start, done, end);
+        if (due) {
+          factor(start);
+          start += cluster_.blocks * Width;
+        }
+        done = due ? 0 : end;
+        holds = !due;
+      }
+      cluster_.sync();
+      after(turn, holds);
+    }
   }
 
   /// At each step the threads of the diagonal block publish their entries of the column. A step is as long as its
@@ -179,16 +238,9 @@ class SlabFactoring {
     const Member<S> a = Member<S>(call_.a, b_).in_order(scratch_.order);
     const Member<S> factors = stored.in_order(scratch_.order);
     R bulk = 0;
-    int source = thread_;
-    int place = thread_;
-    SHOAL_NO_UNROLL
-    for (int start = 0;; start += Width) {
-      scratch_.order[place] = source;
-      block_.sync();
-      if (start >= n_) {
-        return bulk;
-      }
-      source = scratch_.order[thread_];
+    scratch_.order[thread_] = thread_;
+    cluster_.sync();
+    const auto load = [&](int start) SHOAL_INLINE_LAMBDA {
       const R earlier = bulk;
       slab_.fill(a.from_column(start), 0, slab_.padded_rows(), within(start),
                  [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
@@ -197,17 +249,53 @@ class SlabFactoring {
                  });
       block_.sync();
       if (call_.shifted || factor != 1) {
-        bulk = earlier + form_row(start, source, factor);
+        bulk = earlier + form_row(start, scratch_.order[thread_], factor);
         block_.sync();
       }
-      if (start > 0) {
-        slab_.substitute({factors, nullptr, true, false}, start / tile_side);
+    };
+    const auto update = [&](int /*start*/, int begin, int end) SHOAL_INLINE_LAMBDA {
+      if (begin < end) {
+        slab_.substitute({factors, nullptr, true, false}, end / tile_side, begin / tile_side);
       }
-      place = eliminate_slab(start);
+    };
+    const auto factor_slab = [&](int start) SHOAL_INLINE_LAMBDA {
+      announce(start, eliminate_slab(start));
       slab_.drain(factors.from_column(start), 0, within(start),
                   [](int /*i*/, int /*c*/, W entry) SHOAL_INLINE_LAMBDA { return narrowed<S>(entry); });
+    };
+    for_slabs(load, update, factor_slab, [&](int turn, bool holds) SHOAL_INLINE_LAMBDA { reorder(turn, holds); });
+    return bulk;
+  }
+
+  /// Tells every block what the slab from `start` on has found.
+  SHOAL_INLINE void announce(int start, int place) const {
+    SHOAL_NO_UNROLL
+    for (int other = 0; other < cluster_.blocks; ++other) {
+      Scratch& theirs = cluster_.in(other, scratch_);
+      theirs.places[start / Width % 2][thread_] = static_cast<std::uint8_t>(place);
+      if (other != cluster_.block && start <= thread_ && thread_ < start + Width && thread_ < n_) {
+        theirs.pivots[thread_] = scratch_.pivots[thread_];
+        theirs.diagonal[thread_] = scratch_.diagonal[thread_];
+      }
+    }
+  }
+
+  /// Follows the exchanges of the slab from `turn` on, and so does the slab that this block `holds`.
+  SHOAL_INLINE void reorder(int turn, bool holds) const {
+    const int place = scratch_.places[turn / Width % 2][thread_];
+    const int source = scratch_.order[thread_];
+    if (holds) {
+      const Row row(slab_.row(thread_));
+      block_.sync();
+      SHOAL_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        slab_(place, c) = row.entry[c];
+      }
+    } else {
       block_.sync();
     }
+    scratch_.order[place] = source;
+    block_.sync();
   }
 
   /// Makes this thread's row that of `factor` (scale A + shift I). Returns its bulk without the factor.
@@ -268,7 +356,7 @@ class SlabFactoring {
   [[nodiscard]] SHOAL_INLINE bool export_factors(const Member<S>& factors) const {
     R bulk = 0;
     SHOAL_NO_UNROLL
-    for (int start = 0; start < n_; start += Width) {
+    for (int start = cluster_.block * Width; start < n_; start += cluster_.blocks * Width) {
       slab_.fill(factors.from_column(start), 0, n_, within(start),
                  [&](int /*i*/, int /*c*/, S entry) SHOAL_INLINE_LAMBDA {
                    bulk = algo::add_bulk(entry, bulk);
@@ -279,7 +367,7 @@ class SlabFactoring {
                   [](int /*i*/, int /*c*/, W entry) SHOAL_INLINE_LAMBDA { return narrowed<S>(entry); });
       block_.sync();
     }
-    if (thread_ < n_) {
+    if (cluster_.block == 0 && thread_ < n_) {
       call_.pivots.at<std::int32_t>(b_, thread_) = scratch_.pivots[thread_];
     }
     return algo::is_finite(bulk) && algo::is_regular(scratch_.diagonal[own_row()]);
@@ -293,6 +381,7 @@ class SlabFactoring {
   Index b_;
   int n_;
   int thread_;
+  Cluster cluster_;
   Block block_;
   Scratch& scratch_;
   Slab slab_;

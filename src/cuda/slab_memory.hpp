@@ -13,7 +13,10 @@ namespace shoal::detail::cuda {
 template <algo::Number S>
 inline constexpr int factor_width = algo::is_complex<S> ? 16 : 32;
 
-/// Right-hand sides to a block: the first where they are few, or the GPU would be idle.
+/// That share the slabs of one matrix, where the GPU would otherwise be idle.
+inline constexpr int most_factoring_blocks = 8;
+
+/// Right-hand sides to a block, unless there is just one: the first where they are few, or the GPU would be idle.
 inline constexpr int narrow_width = 8;
 template <algo::Number S>
 inline constexpr int broad_width = algo::is_complex<S> ? 16 : 32;
@@ -69,6 +72,15 @@ SHOAL_INLINE Status agree_on_status(Block block, bool finite, bool failed, Opera
   const std::uint32_t worst = block.highest(finite ? (failed ? 1 : 0) : 2);
   block.sync();
   return algo::status_of<double>({worst < 2, worst == 0, failure_of(operation)});
+}
+
+SHOAL_INLINE Status worst_status(const Status* statuses, int count) {
+  Status worst = Status::ok;
+  SHOAL_UNROLL_BY(4)
+  for (int index = 0; index < count; ++index) {
+    worst = statuses[index] == Status::ok || worst == Status::nonfinite ? worst : statuses[index];
+  }
+  return worst;
 }
 
 }  // namespace shoal::detail::cuda

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/routing.hpp"
+#include "cuda/lone_column.hpp"
 #include "cuda/slab_memory.hpp"
 #include "shoal/algo/scalar/bulk.hpp"
 
@@ -12,7 +13,7 @@ template <algo::Number S, int Width, algo::Team Block, algo::SmallTeam Warp>
 class SlabSolving {
   using R = algo::LaneOf<S>;
   using Divisor = algo::Divisor<Wide<S>>;
-  using Slab = ColumnSlab<S, Width, Block, Warp>;
+  using Slab = std::conditional_t<Width == 1, LoneColumn<S, Block, Warp>, ColumnSlab<S, Width, Block, Warp>>;
 
  public:
   static constexpr std::size_t bytes(Index n) {
@@ -149,13 +150,7 @@ class SlabSolving {
 template <algo::Number S>
 SHOAL_INLINE void finish_slabs(const LinearCall& call, const SlabMemory<S>& memory, Index b, int blocks, int thread,
                                int threads) {
-  Status worst = Status::ok;
-  SHOAL_UNROLL_BY(4)
-  for (int index = 0; index < blocks; ++index) {
-    const Status status = memory.statuses(b, blocks)[index];
-    worst = status == Status::ok || worst == Status::nonfinite ? worst : status;
-  }
-  finish_member<S>(call, b, worst, thread, threads);
+  finish_member<S>(call, b, worst_status(memory.statuses(b, blocks), blocks), thread, threads);
 }
 
 }  // namespace shoal::detail::cuda

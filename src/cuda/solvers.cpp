@@ -70,8 +70,8 @@ std::unique_ptr<Solver> make_kernel_solver(int device, const Problem& problem, R
   if (route == Route::cuda_lane) {
     return launching<LinearCall>(device, launch_linear_lane<S>);
   }
-  return is_single_solve(problem) ? launching<LinearCall>(device, launch_single_solve<S>)
-                                  : with_limit(launch_linear_team<S>);
+  return is_single_solve<S>(problem) ? launching<LinearCall>(device, launch_single_solve<S>)
+                                     : with_limit(launch_linear_team<S>);
 }
 
 }  // namespace

@@ -98,6 +98,7 @@ class TiledTriangle final : public Solver {
       substitutions_.at(first / width_)
           ->run(slice(call, 0, count), parts.at<std::byte>(workspace, substitution_part), stream);
     }
+    inverse.region = factor.region;
     inverse.classify();
     return inverse;
   }

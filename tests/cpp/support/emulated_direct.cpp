@@ -1,4 +1,5 @@
 // The kernels of the route cuda-direct on fibres.
+#include "cuda/direct_factors.hpp"
 #include "cuda/linear_direct.hpp"
 #include "cuda/product_direct.hpp"
 #include "cuda/warp_cholesky.hpp"
@@ -13,11 +14,21 @@ using namespace detail::cuda;
 template <class S, class View>
 void factor(const LinearCall& call, Schedule schedule) {
   const DirectFactors<S, View> factors(call);
+  const bool kept = writes_factors(call.operation);
   with_direct_size(call.a.rows, [&]<class Size>(Size) {
-    for (int first = 0; first < factors.batch; first += warp_size / Size::value) {
-      run_block<Size::value, warp_size>(schedule, 0, [&](auto team, int thread, std::byte* /*shared*/) {
-        factors.factor(team, first + thread / Size::value);
-      });
+    constexpr int size = Size::value;
+    if constexpr (size <= cuda_direct_lane_limit) {
+      for (int member = 0; member < factors.batch; ++member) {
+        kept ? factors.template eliminate_alone<true, size>(member)
+             : factors.template eliminate_alone<false, size>(member);
+      }
+    } else {
+      for (int first = 0; first < factors.batch; first += warp_size / size) {
+        run_block<size, warp_size>(schedule, 0, [&](auto team, int thread, std::byte* /*shared*/) {
+          const int member = first + thread / size;
+          kept ? factors.template factor<true>(team, member) : factors.template factor<false>(team, member);
+        });
+      }
     }
   });
 }
@@ -67,7 +78,7 @@ void emulate_product_direct(const ProductCall& call) {
 }
 
 void emulate_linear_direct(const LinearCall& call, Schedule schedule) {
-  const bool factors = call.operation == Operation::lu_factor;
+  const bool factors = eliminates(call.operation);
   with_number(call.a.type, [&]<class S>(S) {
     if (call.operation == Operation::cholesky) {
       factor_definite<S>(call, schedule);

@@ -134,7 +134,7 @@ class EmulatedSolver final : public Solver {
       } else {
         const auto& call = std::get<LinearCall>(any);
         (route_ == "cuda-lane"     ? run_lanes<S>
-         : route_ == "cuda-team"   ? (is_single_solve(problem_) ? emulate_single_solve : run_teams<S>)
+         : route_ == "cuda-team"   ? (is_single_solve<S>(problem_) ? emulate_single_solve : run_teams<S>)
          : route_ == "cuda-direct" ? emulate_linear_direct
                                    : emulate_linear_slabs)(slice(call, 0, call.a.batch), schedule_);
       }

@@ -36,19 +36,22 @@ void substitute(const LinearCall& call, const SlabMemory<S>& memory, Index b, Sc
 
 template <class S>
 void solve(const LinearCall& call, Index b, Schedule schedule) {
-  using Kernel = SlabFactoring<S, factor_width<S>, Block, Warp>;
+  using Kernel = SlabFactoring<S, factor_width<S>, EmulatedCluster, Block, Warp>;
   const auto parts = SlabMemory<S>::layout(call.operation, call.a.batch, call.a.rows, call.x.cols);
   std::vector workspace(parts.bytes(), std::byte{0xff});
   const SlabMemory<S> memory(workspace.data(), parts, call.a.rows);
-  if (call.operation == Operation::cholesky) {
-    run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, b, own...).cholesky(); });
-  } else if (eliminates(call.operation)) {
-    run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, b, own...).lu(memory); });
+  if (eliminates(call.operation) || call.operation == Operation::cholesky) {
+    // The blocks of a cluster would part ways, which fibres cannot.
+    run_slab_block<Kernel>(call, schedule, [&](Block block, Warp warp, std::byte* shared) {
+      const Kernel kernel(call, b, {warp.among<1>(), 0, 1, 0}, block, warp, shared);
+      eliminates(call.operation) ? kernel.lu(memory) : kernel.cholesky();
+    });
   }
   if (!writes_factors(call.operation) && !is_determinant(call.operation)) {
     // The bits must not depend on the width either.
-    (schedule == Schedule::descending ? substitute<S, narrow_width> : substitute<S, broad_width<S>>)(call, memory, b,
-                                                                                                     schedule);
+    (call.x.cols == 1                   ? substitute<S, 1>
+     : schedule == Schedule::descending ? substitute<S, narrow_width>
+                                        : substitute<S, broad_width<S>>)(call, memory, b, schedule);
   }
 }
 

@@ -26,14 +26,14 @@ SHOAL_INLINE Divisor<S> moderate_divisor(S pivot) {
 /// The n columns of A are the last of `a`, so that each step has the same width for every n. Row i has `b[slot]` beside
 /// it. Leaves x in the last n of the N `shared` numbers, synchronised. Returns whether every pivot was moderate.
 ///
-/// No row moves. A pivot is the largest in its column to 15 bits or more: a key holds the leading bits of a size, and
+/// No row moves. A pivot is the largest in its column to 14 bits or more: a key holds the leading bits of a size, and
 /// below them the row.
 template <int N, SmallTeam T, Number S>
 SHOAL_INLINE bool solve_in_registers(T team, int n, TeamRows<T, S, N>& a, S (&b)[TeamRows<T, S, N>::slots], S* shared) {
-  static_assert(N <= 32);
+  static_assert(N <= 64);
   using Limit = Limits<LaneOf<S>>;
   constexpr int slots = TeamRows<T, S, N>::slots;
-  constexpr std::uint32_t row_bits = 31;
+  constexpr std::uint32_t row_bits = N <= 32 ? 31 : 63;
   const std::uint32_t least = leading_bits(Limit::smallest_normal / Limit::negligible);
   const std::uint32_t most = leading_bits(Limit::largest * Limit::epsilon);
 

@@ -1,0 +1,113 @@
+// Stands in for a ColumnSlab of one column, on which the tensor cores would be wasted. A thread keeps its row's unknown
+// in a register, and each warp streams its own rows of the triangle through shared memory, a strip ahead.
+#pragma once
+
+#include "cuda/column_slab.hpp"
+
+namespace shoal::detail::cuda {
+
+template <algo::Number S, class Block, algo::SmallTeam Warp>
+class LoneColumn {
+  using W = Wide<S>;
+  static constexpr int terms = 128 / sizeof(S);  ///< Columns of a strip.
+  static constexpr int pitch = terms + 1;
+
+ public:
+  static constexpr std::size_t bytes(Index n) { return slab_threads(n) * (sizeof(W) + 2 * sizeof(S) * pitch); }
+
+  SHOAL_INLINE LoneColumn(Block block, Warp warp, int n, std::byte* shared)
+      : block_(block),
+        warp_(warp),
+        n_(n),
+        top_(block.rank() - warp.rank()),
+        unknowns_(reinterpret_cast<W*>(shared)),
+        strips_(reinterpret_cast<S*>(unknowns_ + slab_threads(n)) + 2 * top_ * pitch) {}
+
+  SHOAL_INLINE W& operator()(int i, int /*c*/) const { return unknowns_[i]; }
+  [[nodiscard]] SHOAL_INLINE int padded_rows() const { return n_; }
+
+  template <class Wanted, class Take>
+  SHOAL_INLINE void fill(const Member<S>& from, int /*begin*/, int /*end*/, Wanted wanted, Take take) const {
+    if (const int i = block_.rank(); wanted(i, 0)) {
+      unknowns_[i] = take(i, 0, from.at(i, 0));
+    }
+  }
+
+  template <class Wanted, class Give>
+  SHOAL_INLINE void drain(const Member<S>& to, int /*begin*/, Wanted wanted, Give give) const {
+    if (const int i = block_.rank(); wanted(i, 0)) {
+      to.at(i, 0) = give(i, 0, unknowns_[i]);
+    }
+  }
+
+  /// Always for all the unknowns. Starts and ends synchronised.
+  SHOAL_INLINE void substitute(const Triangular<S>& a, int /*steps*/) const {
+    const int turn = block_.rank();
+    const int row = in_turn(a, turn < n_ ? turn : n_ - 1);
+    algo::Divisor<W> divisor{algo::one<W>(), algo::one<W>(), 1};
+    if (a.divisors != nullptr) {
+      divisor = a.conjugate ? a.divisors[row].conjugate() : a.divisors[row];
+    }
+    const auto divided = [&](W sum) SHOAL_INLINE_LAMBDA { return divide_widened<S>(sum, divisor); };
+    W own = turn < n_ ? unknowns_[row] : algo::zero<W>();
+    SHOAL_NO_UNROLL
+    for (int first = -terms; first < n_; first += terms) {
+      wait_for_loads(warp_);
+      if (const int next = first + terms; next < n_ && next < top_ + warp_size) {
+        fetch(a, next);
+      }
+      const auto entry = [&, line = &strip(first + 2 * terms)(warp_.rank(), 0)](int k) SHOAL_INLINE_LAMBDA {
+        return widened(algo::select(a.conjugate, algo::conj(line[k]), line[k]));
+      };
+      const bool leads = top_ <= first && first < top_ + warp_size;
+      if (warp_.lockstep_any(leads)) {
+        const int steps = clipped(n_ - 1, first, terms);
+        SHOAL_UNROLL_BY(4)
+        for (int k = 0; k < steps; ++k) {
+          const W found = algo::broadcast(warp_, divided(own), (first + k) & (warp_size - 1));
+          own = algo::select(leads && first + k < turn, algo::neg_mul_add(entry(k), found, own), own);
+        }
+        if (first <= turn && turn < first + terms && turn < n_) {
+          unknowns_[row] = divided(own);
+        }
+      }
+      block_.sync();
+      if (0 <= first && first < top_) {
+        SHOAL_UNROLL_BY(8)
+        for (int k = 0; k < terms; ++k) {
+          own = algo::neg_mul_add(entry(k), unknowns_[in_turn(a, first + k)], own);
+        }
+      }
+    }
+  }
+
+ private:
+  /// The row or column that comes k-th.
+  [[nodiscard]] SHOAL_INLINE int in_turn(const Triangular<S>& a, int k) const { return a.lower ? k : n_ - 1 - k; }
+
+  [[nodiscard]] SHOAL_INLINE algo::Tile<S> strip(int first) const {
+    return {strips_ + first / terms % 2 * warp_size * pitch, pitch};
+  }
+
+  SHOAL_INLINE void fetch(const Triangular<S>& a, int first) const {
+    const bool by_rows = a.entries.by_rows();
+    const algo::Tile<S> to = strip(first);
+    int i = by_rows ? warp_.rank() / terms : warp_.rank();
+    int j = by_rows ? warp_.rank() % terms : 0;
+    SHOAL_UNROLL_BY(4)
+    for (int k = 0; k < terms; ++k, i += by_rows ? warp_size / terms : 0, j += by_rows ? 0 : 1) {
+      if (first + j < top_ + i && top_ + i < n_) {
+        load_async(to(i, j), a.entries.at(in_turn(a, top_ + i), in_turn(a, first + j)));
+      }
+    }
+  }
+
+  Block block_;
+  Warp warp_;
+  int n_;
+  int top_;  ///< The turn of the warp's first row.
+  W* unknowns_;
+  S* strips_;
+};
+
+}  // namespace shoal::detail::cuda

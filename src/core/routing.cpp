@@ -175,7 +175,7 @@ constexpr std::array gpu_rules{
     Rule{inverse,    Route::cublas,           all(1 << 20),                any,                 0},
     Rule{matmul,     Route::cuda_tiles,       side_limit,                  all(8),              16384},
     Rule{matmul,     Route::cuda_tiles,       side_limit,                  {24, 21, 21, 21},    65536},
-    Rule{matmul,     Route::cuda_direct,      all(32),                     all(16),             0},
+    Rule{matmul,     Route::cuda_direct,      all(cuda_direct_product_limit),                     all(16),             0},
     Rule{matmul,     Route::cublas,           side_limit,                  any,                 0},
     Rule{copy,       Route::cuda_tiles,       side_limit,                  any,                 0},
 };

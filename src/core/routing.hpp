@@ -40,6 +40,7 @@ inline constexpr int cuda_eig_team_limit = 176;
 inline constexpr int cuda_direct_lane_limit = 2;  ///< Up to here a matrix has one thread, and above it one to each row.
 inline constexpr int cuda_direct_lu_limit = 16;
 inline constexpr int cuda_direct_triangular_limit = 32;
+inline constexpr int cuda_direct_product_limit = 32;
 inline constexpr int cuda_linear_team_limit = 128;
 inline constexpr int cuda_linear_slabs_limit = 256;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }

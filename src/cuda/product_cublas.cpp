@@ -1,5 +1,6 @@
 // matmul by cuBLAS, where it can take the operands as they lie.
 #include "core/patch.hpp"
+#include "core/problem_size.hpp"
 #include "cuda/cublas.hpp"
 #include "cuda/lease.hpp"
 #include "cuda/solvers.hpp"
@@ -14,16 +15,22 @@ std::optional<BlasLayout> cublas_layout(const Operand& x, bool conjugate) {
 
 class CublasProduct final : public Solver {
  public:
-  CublasProduct(int device, std::unique_ptr<Solver> otherwise) : device_(device), otherwise_(std::move(otherwise)) {}
+  CublasProduct(int device, const Problem& problem, std::unique_ptr<Solver> otherwise)
+      : device_(device), small_(size_of(problem) <= cuda_direct_product_limit), otherwise_(std::move(otherwise)) {}
+
+  /// cuBLAS gains little on small products, and takes only some batches of them. Capture must not depend on that.
+  [[nodiscard]] bool capturable() const override { return small_; }
 
   void run(const Call& any, std::byte* workspace, cudaStream_t stream) const override {
     const DeviceScope scope(device_);
-    require_no_capture(stream);
+    if (!small_) {
+      require_no_capture(stream);
+    }
     const ProductCall call = by_columns(std::get<ProductCall>(any));
     const auto a = cublas_layout(call.a, call.conjugate_a);
     const auto b = cublas_layout(call.b, call.conjugate_b);
     const auto c = cublas_layout(call.c, false);
-    if (!a || !b || !c) {
+    if (!a || !b || !c || (small_ && is_capturing(stream))) {
       otherwise_->run(any, workspace, stream);
       return;
     }
@@ -34,13 +41,15 @@ class CublasProduct final : public Solver {
 
  private:
   int device_;
+  bool small_;
   std::unique_ptr<Solver> otherwise_;
 };
 
 }  // namespace
 
-std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise) {
-  return std::make_unique<CublasProduct>(context.device(), std::move(otherwise));
+std::unique_ptr<Solver> make_cublas_product(const Context& context, const Problem& problem,
+                                            std::unique_ptr<Solver> otherwise) {
+  return std::make_unique<CublasProduct>(context.device(), problem, std::move(otherwise));
 }
 
 }  // namespace shoal::detail::cuda

@@ -89,10 +89,14 @@ DeviceScope::~DeviceScope() {
   }
 }
 
-void require_no_capture(cudaStream_t stream) {
+bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream, &capture), "asking about the stream");
-  require(capture == cudaStreamCaptureStatusNone,
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+void require_no_capture(cudaStream_t stream) {
+  require(!is_capturing(stream),
           "the stream is capturing a graph, but this call goes through cuSOLVER or cuBLAS, and cannot be captured");
 }
 

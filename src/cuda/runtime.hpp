@@ -29,6 +29,8 @@ class DeviceScope {
   bool switched_ = false;
 };
 
+bool is_capturing(cudaStream_t stream);
+
 /// For the routes that go through a vendor's library.
 void require_no_capture(cudaStream_t stream);
 

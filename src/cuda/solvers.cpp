@@ -125,7 +125,7 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
   }
   auto own =
       with_number(problem.type, [&]<class S>(S) { return make_kernel_solver<S>(context.device(), problem, route); });
-  return route == Route::cublas ? make_cublas_product(context, std::move(own)) : std::move(own);
+  return route == Route::cublas ? make_cublas_product(context, problem, std::move(own)) : std::move(own);
 }
 
 }  // namespace shoal::detail::cuda

@@ -53,7 +53,8 @@ std::unique_ptr<Solver> make_large_eigh(const Context& context, const Problem& p
 /// For the operations from `cholesky` to `solve_triangular`.
 std::unique_ptr<Solver> make_large_linear(const Context& context, const Problem& problem);
 
-/// `otherwise` takes the layouts that cuBLAS cannot.
-std::unique_ptr<Solver> make_cublas_product(const Context& context, std::unique_ptr<Solver> otherwise);
+/// `otherwise` takes the layouts that cuBLAS cannot, and small products in a graph.
+std::unique_ptr<Solver> make_cublas_product(const Context& context, const Problem& problem,
+                                            std::unique_ptr<Solver> otherwise);
 
 }  // namespace shoal::detail::cuda

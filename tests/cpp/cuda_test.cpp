@@ -29,7 +29,7 @@ TEST_P(Cuda, IsCapturedAndReplayedWhereThePlanSaysSo) {
           const Job first = kind.make(size);
           const test::Run once(Plan(on_stream, first.problem, GetParam().route), first, {arrangement, arrangement});
           const bool capturable = once.plan.capturable();
-          ASSERT_EQ(capturable, !GetParam().is_vendor());
+          ASSERT_EQ(capturable, !GetParam().is_vendor() || (kind.operation == Operation::matmul && size.n <= 32));
           check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
           if (capturable) {
             once.start();

@@ -76,7 +76,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuDirectDet", cuda, Work::linear, "cuda-direct", {1, 2, 3, 4, 5, 8, 9, 16}, det},
       {"GpuDirectSlogdet", cuda, Work::linear, "cuda-direct", {1, 2, 7}, slogdet},
       {"GpuDirectInv", cuda, Work::linear, "cuda-direct", {1, 2}, inv},
-      {"GpuDirectCholesky", cuda, Work::linear, "cuda-direct", {1, 2, 5, 8, 9, 23, 32, 33, 48, 49, 64}, cholesky},
+      {"GpuDirectCholesky", cuda, Work::linear, "cuda-direct", {1, 2, 5, 8, 9, 23, 32, 33, 48, 49, 64, 72}, cholesky},
       {"GpuDirectTriangular", cuda, Work::linear, "cuda-direct", {1, 2, 3, 8, 9, 17, 32}, solve_triangular},
       {"GpuSlabsLinear", cuda, Work::linear, "cuda-slabs", {1, 2, 16, 17, 32, 33, 71, 129, 256}},
       {"GpuCusolverBatchedLinear", cuda, Work::linear, "cusolver-batched", {1, 3, 41}},

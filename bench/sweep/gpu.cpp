@@ -67,15 +67,16 @@ class Gpu final : public Device {
     return vendor_peers(handles_, problem, arguments, arena);
   }
 
-  /// The least of four runs, or of two if they take a millisecond. The first may have to load its kernels.
+  /// The least of four runs, or of two if they take a millisecond. The first may have to load its kernels. They take
+  /// turns, since a GPU's clock wanders.
   std::vector<double> time(const std::vector<Entrant>& entrants) override {
-    std::vector<double> times;
-    for (const Entrant& entrant : entrants) {
-      double least = HUGE_VAL;
-      for (int run = 0; run < (least < 1e6 ? 4 : 2); ++run) {
-        least = std::min(least, time_once(entrant));
+    std::vector<double> times(entrants.size(), HUGE_VAL);
+    for (int round = 0; round < 4; ++round) {
+      for (std::size_t k = 0; k < entrants.size(); ++k) {
+        if (round < 2 || times[k] < 1e6) {
+          times[k] = std::min(times[k], time_once(entrants[k]));
+        }
       }
-      times.push_back(least);
     }
     return times;
   }

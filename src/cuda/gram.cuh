@@ -7,6 +7,7 @@
 
 #include "cuda/block.cuh"
 #include "cuda/pixels.cuh"
+#include "cuda/tensor_product.cuh"
 
 namespace shoal::detail::cuda {
 
@@ -30,18 +31,7 @@ struct GramShape {
 /// c += a b^T for 16 planes by 8. Thread 4 g + t gives planes g and g + 8 of a and plane g of b, at its own pixel, or
 /// four of them. It holds columns 2 t and 2 t + 1 of rows g and g + 8.
 __device__ __forceinline__ void multiply_fragments(double (&c)[4], double upper, double lower, double b) {
-#if __CUDA_ARCH__ >= 900
-  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-      : "d"(upper), "d"(lower), "d"(b));
-#else
-  SHOAL_UNROLL
-  for (int half = 0; half < 2; ++half) {
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-        : "+d"(c[2 * half]), "+d"(c[2 * half + 1])
-        : "d"(half == 0 ? upper : lower), "d"(b));
-  }
-#endif
+  DoubleCores::multiply(c, upper, lower, b);
 }
 
 __device__ __forceinline__ void multiply_fragments(int (&c)[4], unsigned upper, unsigned lower, unsigned b) {

@@ -96,11 +96,11 @@ cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& mem
   }
   const bool few = call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
                    Index{256} * device.multiprocessors;
-  auto solve = call.x.cols == 1                     ? substitute<S, 1, 4>
-               : few || call.x.cols <= narrow_width ? substitute<S, narrow_width>
-                                                    : substitute<S, broad_width<S>>;
-  if (const char* v = getenv("BV"); v && solve == substitute<S, broad_width<S>>)
-    solve = *v == '1' ? substitute<S, 16, 2> : substitute<S, 32, 1>;  // EXPERIMENT
+  const bool broad = !few && call.x.cols > narrow_width &&
+                     SlabSolving<S, broad_width, Block, Warp>::bytes(call.a.rows) <= std::size_t(device.shared_limit);
+  const auto solve = call.x.cols == 1 ? substitute<S, 1, 4>
+                     : broad          ? substitute<S, broad_width>
+                                      : substitute<S, narrow_width>;
   return solve(call, memory, device.shared_limit, stream);
 }
 

@@ -41,7 +41,7 @@ consteval auto linear_shapes() {
                       Shape{32, 32, 16, 4, 16, 2, 16, true}, Shape{32, 32, 32, 8, 8, 2, 20},
                       Shape{64, 32, 8, 4, 8, 4, 7}, Shape{128, 128, 8, 4, 8, 4, 2}};
   } else if constexpr (sizeof(S) == 8) {
-    return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
+    return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
                       Shape{64, 32, 8, 4, 8, 2, 7}, Shape{128, 128, 8, 4, 8, 2, 2}};
   } else {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{24, 16, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},

@@ -62,7 +62,7 @@ class LoneColumn {
       const bool leads = top_ <= first && first < top_ + warp_size;
       if (warp_.lockstep_any(leads)) {
         const int steps = clipped(n_ - 1, first, terms);
-        SHOAL_UNROLL_BY(4)
+        SHOAL_UNROLL_BY(8)
         for (int k = 0; k < steps; ++k) {
           const W found = algo::broadcast(warp_, divided(own), (first + k) & (warp_size - 1));
           own = algo::select(leads && first + k < turn, algo::neg_mul_add(entry(k), found, own), own);
@@ -90,15 +90,20 @@ class LoneColumn {
   }
 
   SHOAL_INLINE void fetch(const Triangular<S>& a, int first) const {
-    const bool by_rows = a.entries.by_rows();
     const algo::Tile<S> to = strip(first);
-    int i = by_rows ? warp_.rank() / terms : warp_.rank();
-    int j = by_rows ? warp_.rank() % terms : 0;
-    SHOAL_UNROLL_BY(4)
-    for (int k = 0; k < terms; ++k, i += by_rows ? warp_size / terms : 0, j += by_rows ? 0 : 1) {
-      if (first + j < top_ + i && top_ + i < n_) {
-        load_async(to(i, j), a.entries.at(in_turn(a, top_ + i), in_turn(a, first + j)));
-      }
+    const auto along = [&](int row, int col, int down, int across) SHOAL_INLINE_LAMBDA {
+      a.entries.template fetch<terms>(
+          [&](int k) SHOAL_INLINE_LAMBDA {
+            const int i = top_ + row + k * down;
+            const int j = first + col + k * across;
+            return typename Member<S>::Place{in_turn(a, i < n_ ? i : 0), in_turn(a, j), j < i && i < n_};
+          },
+          [&](int k) SHOAL_INLINE_LAMBDA -> S& { return to(row + k * down, col + k * across); });
+    };
+    if (a.entries.by_rows()) {
+      along(warp_.rank() / terms, warp_.rank() % terms, warp_size / terms, 0);
+    } else {
+      along(warp_.rank(), 0, 0, 1);
     }
   }
 

@@ -5,27 +5,55 @@
 
 namespace shoal::detail::cuda {
 
-/// The element at that address of global memory if it is `wanted`, and else zero. A branch would keep neighbouring
-/// loads from overlapping.
+/// The element at that aligned address of global memory if it is `wanted`, and else zero. A branch would keep
+/// neighbouring loads from overlapping.
 template <algo::Number S>
 SHOAL_INLINE S load_if(bool wanted, std::intptr_t address) {
 #ifdef __CUDA_ARCH__
-  using R = algo::LaneOf<S>;
   S x = algo::zero<S>();
-  if constexpr (algo::is_complex<S>) {
-    x = {load_if<R>(wanted, address), load_if<R>(wanted, address + sizeof(R))};
-  } else if constexpr (sizeof(S) == 4) {
+  if constexpr (std::same_as<S, float>) {
     asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f32 %0, [%1];}"
                  : "+f"(x)
                  : "l"(address), "r"(int{wanted}));
-  } else {
+  } else if constexpr (std::same_as<S, double>) {
     asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f64 %0, [%1];}"
                  : "+d"(x)
+                 : "l"(address), "r"(int{wanted}));
+  } else if constexpr (sizeof(S) == 8) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %3, 0; @p ld.global.v2.f32 {%0, %1}, [%2];}"
+                 : "+f"(x.re), "+f"(x.im)
+                 : "l"(address), "r"(int{wanted}));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %3, 0; @p ld.global.v2.f64 {%0, %1}, [%2];}"
+                 : "+d"(x.re), "+d"(x.im)
                  : "l"(address), "r"(int{wanted}));
   }
   return x;
 #else
   return wanted ? Operand::element<S>(address) : algo::zero<S>();
+#endif
+}
+
+/// Likewise for `load_async`, but what is not wanted stays as it is.
+template <algo::Number S>
+SHOAL_INLINE void load_async_if(bool wanted, S& staged, std::intptr_t address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], %3;}" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(&staged))),
+               "l"(address), "r"(int{wanted}), "n"(sizeof(S)));
+#else
+  if (wanted) {
+    load_async(staged, Operand::element<S>(address));
+  }
+#endif
+}
+
+template <algo::Number S>
+SHOAL_INLINE void store_aligned(std::intptr_t address, const S& value) {
+#ifdef __CUDA_ARCH__
+  Operand::element<Aligned<S>>(address) = {value};
+#else
+  store_element(Operand::element<S>(address), value);
 #endif
 }
 
@@ -78,14 +106,14 @@ class Member {
   /// Sets `to[k]` to the entry at `place(k)`, or to zero if that is not wanted.
   template <int Count, class Places>
   SHOAL_INLINE void load(S (&to)[Count], Places place) const {
-    if (table_ == 0) {
+    if (is_plain()) {
       SHOAL_UNROLL
       for (int k = 0; k < Count; ++k) {
         to[k] = load_if<S>(place(k).wanted, address_ + offset(place(k)));
       }
       return;
     }
-    // Fields take little code, and few registers.
+    // The others take little code, and few registers.
     SHOAL_UNROLL
     for (S& entry : to) {
       entry = algo::zero<S>();
@@ -101,14 +129,32 @@ class Member {
     }
   }
 
+  /// Starts to copy the entry at `place(k)` to `staged(k)`, if it is wanted. `wait_for_loads` ends that.
+  template <int Count, class Places, class Staged>
+  SHOAL_INLINE void fetch(Places place, Staged staged) const {
+    if (is_plain()) {
+      SHOAL_UNROLL_BY(8)
+      for (int k = 0; k < Count; ++k) {
+        load_async_if<S>(place(k).wanted, staged(k), address_ + offset(place(k)));
+      }
+      return;
+    }
+    SHOAL_NO_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      if (const Place own = place(k); own.wanted) {
+        load_async(staged(k), at(own.row, own.col));
+      }
+    }
+  }
+
   /// Sets the entry at `place(k)` to `from[k]`, if it is wanted.
   template <int Count, class Places>
   SHOAL_INLINE void store(const S (&from)[Count], Places place) const {
-    if (table_ == 0) {
+    if (is_plain()) {
       SHOAL_UNROLL
       for (int k = 0; k < Count; ++k) {
         if (place(k).wanted) {
-          store_element(Operand::element<S>(address_ + offset(place(k))), from[k]);
+          store_aligned(address_ + offset(place(k)), from[k]);
         }
       }
       return;
@@ -132,6 +178,11 @@ class Member {
   }
 
  private:
+  /// Strided, and with entries that move in one piece.
+  [[nodiscard]] SHOAL_INLINE bool is_plain() const {
+    return table_ == 0 && Aligned<S>::holds(Operand::element<S>(address_));
+  }
+
   [[nodiscard]] SHOAL_INLINE Index offset(Place place) const {
     return static_cast<unsigned>(reordered_ ? order_[place.row] : place.row) * row_step_ +
            static_cast<unsigned>(place.col) * col_step_;

@@ -128,6 +128,10 @@ __global__ void __launch_bounds__(project_threads, project_residents<std::uint8_
         load_runs(frames, shape.whole_input, staged.starts + place + lane % 4 * 4, pixel(run),
                   clipped(frames.pixels(), pixel(run), 4), runs[run]);
       }
+      // Registers hold too few loads to cover the way to memory, so the warp's next pixels start toward the cache.
+      if (const Index next = pixel(0) + shape.slices * piece; shape.whole_input && next < frames.pixels()) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(staged.starts[place + lane % byte_terms] + frames.offset(next)));
+      }
       uint4 parts[3];
       SHOAL_UNROLL
       for (int part = 0; part < 3; ++part) {

@@ -16,10 +16,10 @@ inline constexpr int factor_width = algo::is_complex<S> ? 16 : 32;
 /// That share the slabs of one matrix, where the GPU would otherwise be idle.
 inline constexpr int most_factoring_blocks = 8;
 
-/// Right-hand sides to a block, unless there is just one: the first where they are few, or the GPU would be idle.
+/// Right-hand sides to a block, unless there is just one: the first where they are few, the GPU would be idle, or
+/// its shared memory is too small for the second.
 inline constexpr int narrow_width = 8;
-template <algo::Number S>
-inline constexpr int broad_width = algo::is_complex<S> ? 16 : 32;
+inline constexpr int broad_width = 32;
 
 /// Blocks to a member. They take turns at any more right-hand sides.
 constexpr int slab_blocks(Index columns, int width) {

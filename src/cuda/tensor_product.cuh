@@ -23,13 +23,28 @@ struct DoubleCores {
         : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
         : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
 #else
-    SHOAL_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-          : "+d"(c[k % 2 * 2]), "+d"(c[k % 2 * 2 + 1])
-          : "d"(a[k]), "d"(b[k / 2]));
-    }
+    multiply(c, a[0], a[1], b[0]);
+    multiply(c, a[2], a[3], b[1]);
 #endif
+  }
+
+  /// The first four terms alone.
+  __device__ __forceinline__ static void multiply(Sum (&c)[4], Factor upper, Factor lower, Factor b) {
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+        : "d"(upper), "d"(lower), "d"(b));
+#else
+    multiply(c[0], c[1], upper, b);
+    multiply(c[2], c[3], lower, b);
+#endif
+  }
+
+  /// Those for the first eight rows alone, which takes Hopper just as long.
+  __device__ __forceinline__ static void multiply(Sum& even, Sum& odd, Factor a, Factor b) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+d"(even), "+d"(odd)
+        : "d"(a), "d"(b));
   }
 };
 

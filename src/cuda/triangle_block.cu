@@ -11,7 +11,9 @@ namespace {
 
 /// Registers allow a multiprocessor this many warps.
 template <class S>
-constexpr int most_warps = sizeof(S) < 16 ? 16 : 8;
+constexpr int most_warps = !algo::is_complex<S> ? 16
+                           : sizeof(S) == 8     ? 12
+                                                : 8;
 
 template <class S, class Blocks>
 __global__ void __launch_bounds__(most_warps<S>* warp_size, 1)

@@ -126,7 +126,7 @@ TEST_P(Layouts, TakesBroadcastInputs) {
 TEST_P(Batches, MayBeEmptyOrOfEmptyMatrices) {
   for_each_kind([&](const JobKind& kind) {
     for (const ElementType type : scalar_types) {
-      EXPECT_EQ(results_of(kind.make({type, 0, 3})).back().count(), 0);
+      EXPECT_EQ(results_of(kind.make({type, 0, 2})).back().count(), 0);
       const Job job = kind.make({type, 600, 0});
       if (kind.operation == Operation::spectral_abscissa) {
         EXPECT_TRUE(refuses([&] { (void)results_of(job); }, "expected matrices with at least one eigenvalue"));
@@ -141,8 +141,9 @@ TEST_P(Batches, MayBeAroundTheLimitsOfAGrid) {
   for_each_kind(
       [&](const JobKind& kind) {
         using enum ElementType;
-        const std::vector<Size> sizes{{float64, 1, 3},
-                                      {float64, 65535, 3},
+        const Index n = largest_size(float64, 3);
+        const std::vector<Size> sizes{{float64, 1, n},
+                                      {float64, 65535, n},
                                       {complex64, 65536, 2},
                                       {complex128, 65537, 2},
                                       {float32, (1 << 21) + 1, 2}};

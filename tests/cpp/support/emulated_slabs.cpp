@@ -51,7 +51,7 @@ void solve(const LinearCall& call, Index b, Schedule schedule) {
     // The bits must not depend on the width either.
     (call.x.cols == 1                   ? substitute<S, 1>
      : schedule == Schedule::descending ? substitute<S, narrow_width>
-                                        : substitute<S, broad_width<S>>)(call, memory, b, schedule);
+                                        : substitute<S, broad_width>)(call, memory, b, schedule);
   }
 }
 

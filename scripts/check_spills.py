@@ -6,6 +6,7 @@ A kernel's stack holds both its spilled registers and any array that the compile
 import re
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 from importlib.metadata import files
 from pathlib import Path
 
@@ -29,12 +30,20 @@ def stack_bytes(library: str) -> dict[str, int]:
 def main(library: str) -> int:
     stacks = stack_bytes(library)
     allowed = {name: entry["bytes"] for name, entry in tomllib.loads(ALLOWED.read_text()).items() if entry["reason"]}
+    limits = {
+        name: max((size for pattern, size in allowed.items() if fnmatchcase(name, pattern)), default=0)
+        for name in stacks
+    }
     faults = [
-        f"{name} has {size} bytes of stack; {ALLOWED.name} allows {allowed.get(name, 0)}"
+        f"{name} has {size} bytes of stack; {ALLOWED.name} allows {limits[name]}"
         for name, size in stacks.items()
-        if size > allowed.get(name, 0)
+        if size > limits[name]
     ]
-    faults += [f"{ALLOWED.name} lists {name}, which is no kernel" for name in allowed.keys() - stacks.keys()]
+    faults += [
+        f"{ALLOWED.name} lists {pattern}, which is no kernel"
+        for pattern in allowed
+        if not any(fnmatchcase(name, pattern) for name in stacks)
+    ]
     print(*faults, f"{len(stacks)} kernels, of which {sum(map(bool, stacks.values()))} use local memory", sep="\n")
     return 1 if faults or not stacks else 0
 

@@ -45,7 +45,6 @@ constexpr Operations standard = among<Operation::eigh, Operation::eigvalsh>;
 constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operation) && !finds_vectors(operation); };
 constexpr Operations eig = is_eig;
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
-constexpr Operations inv = among<Operation::inv>;
 constexpr Operations pivoting = [](Operation operation) {
   return operation == Operation::lu_factor || among<Operation::det, Operation::slogdet>(operation);
 };
@@ -54,6 +53,9 @@ constexpr Operations given = [](Operation operation) {
 };
 constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
+constexpr Operations tiny = [](Operation operation) {  // Their kernels for n <= 2 are the shortest of all.
+  return pivoting(operation) || triangular(operation) || operation == Operation::inv;
+};
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
 constexpr Operations triangles = is_triangle_product;
@@ -65,8 +67,15 @@ constexpr Sizes linear_fixed_limit{cpu_real_linear_fixed_limit, cpu_real_linear_
                                    cpu_lane_fixed_limit};
 constexpr Sizes direct_cholesky_limit{cuda_direct_cholesky_limit(false), cuda_direct_cholesky_limit(false),
                                       cuda_direct_cholesky_limit(true), cuda_direct_cholesky_limit(true)};
+constexpr Sizes direct_lane_limit = all(cuda_direct_lane_limit);
+constexpr Sizes direct_lu_limit = all(cuda_direct_lu_limit);
+constexpr Sizes direct_product_limit = all(cuda_direct_product_limit);
 constexpr Sizes direct_triangular_limit = all(cuda_direct_triangular_limit);
 constexpr Sizes eigh_lane_limit = by_bytes(cuda_eigh_lane_limit);
+constexpr Sizes eigh_team_limit = all(cuda_eigh_team_limit);
+constexpr Sizes eigh_block_limit = all(cuda_eigh_block_limit);
+constexpr Sizes stages_limit = all(cuda_eigh_stages_limit);
+constexpr Sizes eig_team_limit = all(cuda_eig_team_limit);
 constexpr Sizes lane_limit = by_bytes(cuda_linear_lane_limit);
 constexpr Sizes team_limit = all(cuda_linear_team_limit);
 constexpr Sizes slabs_limit = all(cuda_linear_slabs_limit);
@@ -77,6 +86,7 @@ constexpr Sizes evd_limit = all(32766);
 constexpr Sizes square_limit = all(46340);
 constexpr Sizes side_limit = all(std::numeric_limits<int>::max());
 
+// `shoal-sweep --routes` gives the times from which the preferences are set.
 // clang-format off
 constexpr std::array cpu_rules{
 //       operations route                   limit                      preferred         min_batch
@@ -121,63 +131,73 @@ constexpr std::array cpu_rules{
 };
 
 constexpr std::array gpu_rules{
-//       operations  route                    limit                        preferred            min_batch
-    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,             {7, 6, 6, 5},        0},
-    Rule{eigvalsh,   Route::cuda_lane,        eigh_lane_limit,             any,                 0},
-    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,             any,                 1024},
-    Rule{eigh,       Route::cuda_team,        all(cuda_eigh_team_limit),   any,                 1024},
-    Rule{eigh,       Route::cuda_block,       all(cuda_eigh_block_limit),  any,                 0},
-    Rule{eigh,       Route::cuda_stages,      all(cuda_eigh_stages_limit), any,                 0},
-    Rule{eigh,       Route::cusolver_batched, all(4096),                   all(511),            0},
-    Rule{eigh,       Route::cusolver_batched, all(4096),                   all(1024),           2},
-    Rule{eigh,       Route::cusolver,         square_limit,                any,                 0},
-    Rule{standard,   Route::cusolver,         all(1 << 20),                any,                 0},
-    Rule{eig,        Route::cuda_team,        all(cuda_eig_team_limit),    any,                 0},
-    Rule{eig,        Route::lapack,           square_limit,                all(256),            0},
-    Rule{eig,        Route::lapack,           square_limit,                all(512),            4},
-    Rule{eig,        Route::lapack,           square_limit,                all(1024),           8},
-    Rule{eig,        Route::cusolver,         square_limit,                any,                 0},
-    Rule{pivoting,   Route::cuda_direct,      all(cuda_direct_lu_limit),   all(2),              0},
-    Rule{inv,        Route::cuda_direct,      all(cuda_direct_lane_limit), any,                 0},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     all(2),              0},
-    Rule{triangular, Route::cuda_lane,        lane_limit,                  {12, 5, 9, 0},       131072, one},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     any,                 0, one},
-    Rule{linear,     Route::cuda_lane,        lane_limit,                  {12, 9, 9, 8},       16384},
-    Rule{cholesky,   Route::cuda_direct,      direct_cholesky_limit,       any,                 0},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     {12, 12, 12, 9},     0},
-    Rule{linear,     Route::cuda_team,        team_limit,                  all(32),             2048},
-    Rule{pivoting,   Route::cuda_direct,      all(cuda_direct_lu_limit),   any,                 0},
-    Rule{triangular, Route::cuda_slabs,       slabs_limit,                 {0, 0, 0, 0},        256},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit,     any,                 0},
-    Rule{linear,     Route::cuda_lane,        lane_limit,                  all(5),              0},
-    Rule{given,      Route::cuda_team,        team_limit,                  all(8),              0},
-    Rule{given,      Route::cuda_team,        team_limit,                  {48, 33, 97, 33},    2048, several},
-    Rule{given,      Route::cuda_slabs,       slabs_limit,                 any,                 0},
-    Rule{cholesky,   Route::cuda_team,        team_limit,                  {112, 0, 96, 64},    256},
-    Rule{cholesky,   Route::cuda_slabs,       slabs_limit,                 any,                 0},
-    Rule{linear,     Route::cuda_team,        team_limit,                  all(32),             0},
-    Rule{linear,     Route::cuda_team,        team_limit,                  {80, 47, 97, 47},    256, several},
-    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 0, several},
-    Rule{linear,     Route::cuda_team,        team_limit,                  {128, 64, 128, 80},  0},
-    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 256},
-    Rule{linear,     Route::cuda_team,        team_limit,                  any,                 0},
-    Rule{linear,     Route::cuda_slabs,       slabs_limit,                 any,                 0},
-    Rule{linear,     Route::cusolver_batched, all(1024),                   all(512),            8},
-    Rule{linear,     Route::cusolver,         all(1 << 20),                any,                 0},
-    Rule{triangles,  Route::cuda_team,        all(32),                     {16, 16, 20, 20},    0},
-    Rule{inverse,    Route::cuda_team,        all(32),                     any,                 0},
-    Rule{lauum,      Route::cuda_team,        all(32),                     all(31),             2048},
-    Rule{triangles,  Route::cuda_block,       all(256),                    all(160),            0},
-    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),                any,                 32},
-    Rule{inverse,    Route::cublas,           all(1 << 20),                any,                 32},
-    Rule{triangles,  Route::cuda_block,       all(256),                    any,                 0},
-    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),                any,                 0},
-    Rule{inverse,    Route::cublas,           all(1 << 20),                any,                 0},
-    Rule{matmul,     Route::cuda_tiles,       side_limit,                  all(8),              16384},
-    Rule{matmul,     Route::cuda_tiles,       side_limit,                  {24, 21, 21, 21},    65536},
-    Rule{matmul,     Route::cuda_direct,      all(cuda_direct_product_limit),                     all(16),             0},
-    Rule{matmul,     Route::cublas,           side_limit,                  any,                 0},
-    Rule{copy,       Route::cuda_tiles,       side_limit,                  any,                 0},
+//       operations  route                    limit                    preferred            min_batch
+    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,         {8, 6, 6, 5},        0},
+    Rule{eigh,       Route::cuda_lane,        eigh_lane_limit,         any,                 256},
+    Rule{eigh,       Route::cuda_team,        eigh_team_limit,         {12, 12, 12, 20},    256},
+    Rule{eigh,       Route::cuda_team,        eigh_team_limit,         any,                 1024},
+    Rule{eigh,       Route::cuda_block,       eigh_block_limit,        {64, 64, 64, 40},    0},
+    Rule{standard,   Route::cuda_stages,      stages_limit,            all(64),             0},
+    Rule{eigh,       Route::cuda_block,       eigh_block_limit,        any,                 0},
+    Rule{eigh,       Route::cuda_stages,      stages_limit,            any,                 0},
+    Rule{eigh,       Route::cusolver_batched, all(4096),               all(511),            0},
+    Rule{eigh,       Route::cusolver_batched, all(4096),               all(1024),           2},
+    Rule{eigh,       Route::cusolver,         square_limit,            any,                 0},
+    Rule{standard,   Route::cusolver,         all(1 << 20),            any,                 0},
+
+    Rule{eig,        Route::cuda_team,        eig_team_limit,          any,                 0},
+    Rule{eig,        Route::lapack,           square_limit,            all(256),            0},
+    Rule{eig,        Route::lapack,           square_limit,            all(512),            4},
+    Rule{eig,        Route::lapack,           square_limit,            all(1024),           8},
+    Rule{eig,        Route::cusolver,         square_limit,            any,                 0},
+
+    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       {2, 2, 1, 1},        0},
+    Rule{triangular, Route::cuda_lane,        lane_limit,              {12, 10, 9, 4},      65536, one},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {32, 24, 32, 24},    0, one},
+    Rule{linear,     Route::cuda_lane,        lane_limit,              {12, 10, 12, 8},     16384},
+    Rule{linear,     Route::cuda_lane,        lane_limit,              any,                 65536},
+    Rule{cholesky,   Route::cuda_lane,        lane_limit,              all(4),              2048},
+    Rule{cholesky,   Route::cuda_direct,      direct_cholesky_limit,   any,                 0},
+    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(2),              0},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {12, 10, 12, 8},     0},
+    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         all(10),             0},
+    Rule{linear,     Route::cuda_lane,        lane_limit,              {6, 6, 5, 5},        0},
+    Rule{linear,     Route::cuda_team,        team_limit,              {40, 20, 40, 24},    2048},
+    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         any,                 0},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {20, 16, 20, 16},    0},
+    Rule{triangular, Route::cuda_slabs,       slabs_limit,             any,                 256},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, any,                 0},
+    Rule{given,      Route::cuda_team,        team_limit,              {64, 32, 48, 0},     2048},
+    Rule{given,      Route::cuda_slabs,       slabs_limit,             any,                 0},
+    Rule{cholesky,   Route::cuda_team,        team_limit,              {112, 0, 112, 0},    32},
+    Rule{cholesky,   Route::cuda_slabs,       slabs_limit,             any,                 0},
+    Rule{linear,     Route::cuda_team,        team_limit,              {16, 16, 32, 16},    0},
+    Rule{linear,     Route::cuda_team,        team_limit,              {72, 40, 96, 40},    256, several},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 0, several},
+    Rule{linear,     Route::cuda_team,        team_limit,              {128, 72, 128, 80},  256},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 256},
+    Rule{linear,     Route::cuda_team,        team_limit,              any,                 0},
+    Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 0},
+    Rule{linear,     Route::cusolver_batched, all(1024),               all(512),            8},
+    Rule{linear,     Route::cusolver,         all(1 << 20),            any,                 0},
+
+    Rule{triangles,  Route::cuda_team,        all(32),                 {32, 24, 32, 32},    2048},
+    Rule{inverse,    Route::cuda_team,        all(32),                 all(12),             0},
+    Rule{inverse,    Route::cuda_team,        all(32),                 any,                 256},
+    Rule{triangles,  Route::cuda_block,       all(256),                {256, 192, 192, 192}, 0},
+    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 32},
+    Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 32},
+    Rule{triangles,  Route::cuda_block,       all(256),                any,                 0},
+    Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 0},
+    Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 0},
+
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 6, 10, 8},      2048},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    all(16),             256},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              all(20),             2048},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {0, 0, 32, 32},      16384},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {24, 16, 16, 0},     0},
+    Rule{matmul,     Route::cublas,           side_limit,              any,                 0},
+    Rule{copy,       Route::cuda_tiles,       side_limit,              any,                 0},
 };
 // clang-format on
 

@@ -25,9 +25,9 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
         tested.insert(target.route);
       }
     }
+    std::set<std::string_view> reached;
     for (const ElementType type : scalar_types) {
       SCOPED_TRACE(kind.name + ", " + std::string(detail::name_of(type)));
-      std::set<std::string_view> reached;
       for (const Index count : {1, 33, 1 << 20}) {
         const Index largest = kind.operation == Operation::eigh ? 1025 : 257;
         std::string_view previous = Plan(context(), resized(kind, type, count, 1)).route();
@@ -42,25 +42,26 @@ TEST_P(Routing, EveryRouteIsReachedAndIsRightOnBothSidesOfEachBoundary) {
           reached.insert(previous = route);
         }
       }
-      const auto possible = routes(context(), resized(kind, type, 1, 1));
-      EXPECT_EQ(reached, std::set(possible.begin(), possible.end()));
-      EXPECT_EQ(reached, tested);
     }
+    const auto possible = routes(context(), resized(kind, ElementType::float32, 1, 1));
+    EXPECT_EQ(reached, std::set(possible.begin(), possible.end())) << name;
+    EXPECT_EQ(reached, tested) << name;
   }
 }
 
-TEST_P(Routing, TakesEverySizeUpTo32OnOneRouteWhateverTheBatchUnlessLatencyCounts) {
+TEST_P(Routing, GivesEverySizeUpTo32ToShoalsOwnKernels) {
   for_each_kind(
       [&](const JobKind& kind) {
         for (Index n = 1; n <= 32; ++n) {
           const ElementType type = scalar_types.at((n + static_cast<int>(kind.operation)) % 4);
           const Job job = kind.make({type, 9, n});
           EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem), job), 3), "") << "n = " << n;
-          const Index too_few = kind.operation == Operation::matmul && n > 12 ? 15 : 1;  // These may go to the vendor.
-          const Index few = context().kind() == Context::Kind::cpu && n > 4 ? too_few + 1 : 1;
-          const std::string_view alone = Plan(context(), resized(kind, type, few, n)).route();
-          const std::string_view among_many = Plan(context(), resized(kind, type, 1 << 20, n)).route();
-          EXPECT_EQ(among_many, alone == "cuda-block" ? "cuda-team" : alone);
+          if (kind.operation != Operation::matmul) {  // The vendors' small products are as fast.
+            for (const Index count : {2, 300, 1 << 20}) {
+              const std::string_view route = Plan(context(), resized(kind, type, count, n)).route();
+              EXPECT_TRUE(route.starts_with("cpu-") || route.starts_with("cuda-")) << route << ", n = " << n;
+            }
+          }
         }
       },
       true);
@@ -92,9 +93,9 @@ TEST_P(Routing, WorkspaceDoesNotGrowWithTheBatch) {
           if (GetParam().kind == Context::Kind::cpu) {
             EXPECT_EQ(bytes(1 << 24), bytes(1 << 16)) << "n = " << n;
           } else {
-            const Index own_limit = work_of(kind.operation) == Work::eigh ? 64 : 128;
-            EXPECT_LE(bytes(1 << 24), n <= (detail::is_triangle_product(kind.operation) ? 32 : own_limit) ? 0 : 1 << 30)
-                << "n = " << n;
+            const Work work = work_of(kind.operation);
+            const Index largest_without = work == Work::eig ? 128 : work == Work::eigh ? 64 : 32;
+            EXPECT_LE(bytes(1 << 24), n <= largest_without ? 0 : 1 << 30) << "n = " << n;
           }
         }
       },

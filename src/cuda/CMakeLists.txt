@@ -7,7 +7,7 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 add_library(shoal_cuda MODULE
   backend.cpp block_cholesky.cpp block_steps.cu cholesky_panel.cu cublas.cpp cusolver.cpp device_limits.cu eig_host.cpp
   eigh_cusolver.cpp eigh_large.cpp eigh_staged.cpp few_columns.cu frame_kernels.cu jones.cu jones_offload.cpp
-  linear_large.cpp linear_slabbed.cpp linear_vendor.cpp offload.cpp pencil_vendor.cpp product_cublas.cpp product_offload.cpp reflectors.cu
+  linear_large.cpp linear_slabbed.cpp linear_vendor.cpp offload.cpp pencil_stepped.cpp product_cublas.cpp product_offload.cpp reflectors.cu
   runtime.cpp small_kernels.cu solvers.cpp staging.cpp streamed_factor.cpp streamed_substitution.cpp tile_mover.cpp
   triangle_tiled.cpp tridiagonal_eigen.cu)
 target_link_libraries(shoal_cuda PRIVATE shoal shoal_options CUDA::cudart_static CUDA::cublas CUDA::cusolver

@@ -1,4 +1,4 @@
-// The first and the last steps of pencil_vendor.cpp.
+// The first and the last steps of pencil_stepped.cpp.
 #pragma once
 
 #include "cuda/vendor_export.cuh"

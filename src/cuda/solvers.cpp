@@ -110,7 +110,7 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
     return make_tiled_triangle(context, problem, route);
   }
   if (route == Route::cuda_stages) {
-    return is_generalized(problem.operation) ? make_vendor_pencil(context, problem, route)
+    return is_generalized(problem.operation) ? make_stepped_pencil(context, problem, route)
                                              : make_eigh_stages(context.device(), problem);
   }
   if (route == Route::cuda_slabs) {
@@ -118,7 +118,7 @@ std::unique_ptr<Solver> make_solver(const Context& context, const Problem& probl
   }
   if (route == Route::cusolver || route == Route::cusolver_batched) {
     if (is_generalized(problem.operation)) {
-      return make_vendor_pencil(context, problem, route);
+      return make_stepped_pencil(context, problem, route);
     }
     return (is_eigh(problem.operation) ? make_cusolver_eigh : make_vendor_linear)(context, problem,
                                                                                   route == Route::cusolver_batched);

@@ -39,7 +39,7 @@ std::unique_ptr<Solver> make_eigh_stages(int device, const Problem& problem);
 
 std::unique_ptr<Solver> make_linear_slabs(int device, const Problem& problem);
 
-std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route);
+std::unique_ptr<Solver> make_stepped_pencil(const Context& context, const Problem& problem, Route route);
 std::unique_ptr<Solver> make_cusolver_eigh(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_vendor_linear(const Context& context, const Problem& problem, bool batched);
 std::unique_ptr<Solver> make_tiled_triangle(const Context& context, const Problem& problem, Route route);

@@ -15,11 +15,11 @@ namespace shoal::detail::cuda {
 namespace {
 
 template <algo::Number S>
-class VendorPencil final : public Solver {
+class SteppedPencil final : public Solver {
   using R = algo::LaneOf<S>;
 
  public:
-  VendorPencil(const Context& context, const Problem& problem, Route route)
+  SteppedPencil(const Context& context, const Problem& problem, Route route)
       : device_(context.device()),
         type_(problem.type),
         n_(problem.n),
@@ -149,9 +149,9 @@ class VendorPencil final : public Solver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_vendor_pencil(const Context& context, const Problem& problem, Route route) {
+std::unique_ptr<Solver> make_stepped_pencil(const Context& context, const Problem& problem, Route route) {
   return with_number(problem.type, [&]<class S>(S) -> std::unique_ptr<Solver> {
-    return std::make_unique<VendorPencil<S>>(context, problem, route);
+    return std::make_unique<SteppedPencil<S>>(context, problem, route);
   });
 }
 

@@ -72,12 +72,13 @@ constexpr Sizes direct_lu_limit = all(cuda_direct_lu_limit);
 constexpr Sizes direct_product_limit = all(cuda_direct_product_limit);
 constexpr Sizes direct_triangular_limit = all(cuda_direct_triangular_limit);
 constexpr Sizes eigh_lane_limit = by_bytes(cuda_eigh_lane_limit);
-constexpr Sizes eigh_team_limit = all(cuda_eigh_team_limit);
+constexpr Sizes eigh_team_limit = by_bytes(cuda_eigh_team_limit);
 constexpr Sizes eigh_block_limit = all(cuda_eigh_block_limit);
 constexpr Sizes stages_limit = all(cuda_eigh_stages_limit);
 constexpr Sizes eig_team_limit = all(cuda_eig_team_limit);
 constexpr Sizes lane_limit = by_bytes(cuda_linear_lane_limit);
 constexpr Sizes team_limit = all(cuda_linear_team_limit);
+constexpr Sizes triangle_team_limit{64, 48, 48, 36};  // Two matrices fit into 48 KiB.
 constexpr Sizes slabs_limit = all(cuda_linear_slabs_limit);
 constexpr Sizes spectral_limit = all(128);
 constexpr Sizes rows_limit = all(256);
@@ -181,9 +182,9 @@ constexpr std::array gpu_rules{
     Rule{linear,     Route::cusolver_batched, all(1024),               all(512),            8},
     Rule{linear,     Route::cusolver,         all(1 << 20),            any,                 0},
 
-    Rule{triangles,  Route::cuda_team,        all(32),                 {32, 24, 32, 32},    2048},
-    Rule{inverse,    Route::cuda_team,        all(32),                 all(12),             0},
-    Rule{inverse,    Route::cuda_team,        all(32),                 any,                 256},
+    Rule{triangles,  Route::cuda_team,        triangle_team_limit,     {32, 24, 32, 32},    2048},
+    Rule{inverse,    Route::cuda_team,        triangle_team_limit,     all(12),             0},
+    Rule{inverse,    Route::cuda_team,        triangle_team_limit,     any,                 256},
     Rule{triangles,  Route::cuda_block,       all(256),                {256, 192, 192, 192}, 0},
     Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 32},
     Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 32},

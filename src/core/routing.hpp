@@ -33,7 +33,6 @@ enum class Route {
 inline constexpr int cpu_lane_fixed_limit = 4;
 inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
-inline constexpr int cuda_eigh_team_limit = 32;
 inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
@@ -44,8 +43,9 @@ inline constexpr int cuda_direct_product_limit = 32;
 inline constexpr int cuda_linear_team_limit = 128;
 inline constexpr int cuda_linear_slabs_limit = 256;
 constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes == 16 ? 5 : 8; }
+constexpr int cuda_eigh_team_limit(Index element_bytes) { return element_bytes == 4 ? 48 : 32; }
 constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
-constexpr int cuda_direct_cholesky_limit(bool complex) { return complex ? 48 : 72; }
+constexpr int cuda_direct_cholesky_limit(bool complex) { return complex ? 56 : 80; }
 
 constexpr bool has_columns(Operation operation) {
   using enum Operation;

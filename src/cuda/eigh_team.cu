@@ -9,7 +9,7 @@ namespace {
 template <class S, std::size_t Bucket = 0>
 cudaError_t launch_bucket(const EighCall& call, cudaStream_t stream) {
   constexpr TeamShape shape = team_shapes<S>()[Bucket];
-  if constexpr (shape.n < cuda_eigh_team_limit) {
+  if constexpr (shape.n < cuda_eigh_team_limit(sizeof(S))) {
     if (call.a.rows > shape.n) {
       return launch_bucket<S, Bucket + 1>(call, stream);
     }

@@ -94,7 +94,7 @@ cudaError_t launch_linear_lane(const LinearCall& call, cudaStream_t stream);
 template <algo::Number S>
 cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStream_t stream);
 
-/// Part of a warp to a `solve` with one right-hand side, for n up to 32.
+/// Part of a warp to a `solve` with one right-hand side, where `is_single_solve`.
 template <algo::Number S>
 cudaError_t launch_single_solve(const LinearCall& call, cudaStream_t stream);
 

@@ -10,7 +10,7 @@
 
 namespace shoal::detail::cuda {
 
-/// Several matrices to a block, for n up to 32.
+/// Several matrices to a block, for sizes of which two fit into 48 KiB.
 template <algo::Number S>
 cudaError_t launch_triangle_team(const TriangleCall& call, cudaStream_t stream);
 

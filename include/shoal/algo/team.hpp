@@ -73,4 +73,9 @@ SHOAL_INLINE int highest_bit(std::uint32_t word) {
 #endif
 }
 
+SHOAL_INLINE int highest_bit(std::uint64_t word) {
+  const auto upper = static_cast<std::uint32_t>(word >> 32);
+  return upper != 0 ? 32 + highest_bit(upper) : highest_bit(static_cast<std::uint32_t>(word));
+}
+
 }  // namespace shoal::algo

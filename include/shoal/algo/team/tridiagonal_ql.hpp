@@ -2,6 +2,8 @@
 // rotations, which spares any exchange, and applies it to its own rows of the eigenvectors.
 #pragma once
 
+#include <type_traits>
+
 #include "shoal/algo/scalar/ql_sweep.hpp"
 #include "shoal/algo/team/scratch.hpp"
 
@@ -13,20 +15,32 @@ namespace detail {
 inline constexpr int steps_per_group = 4;
 
 /// Bit i says whether rows i and i + 1 are still coupled.
+template <int N>
+using Couplings = std::conditional_t<(N > 32), std::uint64_t, std::uint32_t>;
+
+template <int N, SmallTeam T>
+SHOAL_INLINE Couplings<N> lockstep_couplings(T team, Couplings<N> own) {
+  Couplings<N> all = team.lockstep_or(static_cast<std::uint32_t>(own));
+  if constexpr (N > 32) {
+    all |= Couplings<N>{team.lockstep_or(static_cast<std::uint32_t>(own >> 32))} << 32;
+  }
+  return all;
+}
+
 template <int N, SmallTeam T, std::floating_point R>
-SHOAL_INLINE std::uint32_t couplings(T team, const TridiagonalRow<R>* t) {
-  std::uint32_t bits = 0;
+SHOAL_INLINE Couplings<N> couplings(T team, const TridiagonalRow<R>* t) {
+  Couplings<N> bits = 0;
   SHOAL_UNROLL
   for (int base = 0; base < N; base += T::size) {
     const int i = base + T::size < N || base + team.rank() < N - 1 ? base + team.rank() : N - 2;
-    bits |= team.ballot(couples(t[i].e, t[i].d, t[i + 1].d)) << base;
+    bits |= Couplings<N>{team.ballot(couples(t[i].e, t[i].d, t[i + 1].d))} << base;
   }
   return bits;
 }
 
 /// The group of steps that ends at row `top`, in a sweep over the couplings in `block`.
 template <bool Vectors, SmallTeam T, Number S, int N>
-SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<LaneOf<S>>& sweep,
+SHOAL_INLINE void sweep_group(T team, int top, Couplings<N> block, QlSweep<LaneOf<S>>& sweep,
                               TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
   TridiagonalRow<LaneOf<S>> rows[steps_per_group];
   SHOAL_UNROLL
@@ -61,15 +75,16 @@ SHOAL_INLINE void sweep_group(T team, int top, std::uint32_t block, QlSweep<Lane
 template <bool Vectors, SmallTeam T, Number S, int N>
 SHOAL_INLINE bool tridiagonal_ql(T team, int n, TridiagonalRow<LaneOf<S>>* t, TeamRows<T, S, N>& z) {
   constexpr int group = detail::steps_per_group;
-  std::uint32_t coupled = (1U << (n - 1)) - 1;
+  using Bits = detail::Couplings<N>;
+  Bits coupled = (Bits{1} << (n - 1)) - 1;
   for (int sweeps = 0;; ++sweeps) {
     coupled &= detail::couplings<N>(team, t);  // A coupling once dropped stays dropped.
     // The topmost block is the lowest run of set bits: adding its first bit clears it, and carries to its last row.
-    const std::uint32_t block = coupled & ~(coupled + (coupled & -coupled));
+    const Bits block = coupled & ~(coupled + (coupled & -coupled));
     const int first = highest_bit((coupled & -coupled) | 1U);
     const int last = highest_bit(block << 1 | 1U);
     QlSweep<LaneOf<S>> sweep(wilkinson_shift(t[first].d, t[first].e, t[first + 1].d), t[last].d);
-    const std::uint32_t lockstep_blocks = team.lockstep_or(block);
+    const Bits lockstep_blocks = detail::lockstep_couplings<N>(team, block);
     if (lockstep_blocks == 0 || sweeps == max_sweeps_per_row * n) {
       return coupled == 0;
     }

@@ -14,7 +14,7 @@ if(last EQUAL -1)
 endif()
 math(EXPR count "${last} + 1")
 list(SUBLIST instruction_sets 0 ${count} instruction_sets)
-set_property(SOURCE backend.cpp instruction_set.cpp TARGET_DIRECTORY shoal
+set_property(SOURCE backend.cpp eigh_lapack.cpp instruction_set.cpp TARGET_DIRECTORY shoal
   PROPERTY COMPILE_DEFINITIONS SHOAL_WIDEST_ISA=${SHOAL_WIDEST_ISA})
 
 set(avx2_flags -mavx2 -mfma)

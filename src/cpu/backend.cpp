@@ -6,6 +6,7 @@
 #include "core/host_copy.hpp"
 #include "core/problem_size.hpp"
 #include "cpu/batch_split.hpp"
+#include "cpu/dispatch.hpp"
 #include "cpu/frame_tiles.hpp"
 #include "cpu/jones_kernels.hpp"
 #include "cpu/kernels.hpp"
@@ -15,17 +16,6 @@
 
 namespace shoal::detail {
 namespace {
-
-/// Calls `f.template operator()<Set>()` for the instruction set in use, which is one of those that were built.
-template <InstructionSet Set = InstructionSet::SHOAL_WIDEST_ISA, class F>
-auto with_instruction_set(F f) {
-  if constexpr (Set != InstructionSet::baseline) {
-    if (instruction_set() != Set) {
-      return with_instruction_set<static_cast<InstructionSet>(static_cast<int>(Set) - 1)>(f);
-    }
-  }
-  return f.template operator()<Set>();
-}
 
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> kernel_for(const Problem& problem, bool fixed_size) {

@@ -1,7 +1,9 @@
 // eigh by LAPACK, a matrix at a time, inside the same screening, scaling and signs as Shoal's own kernels.
+#include "cpu/dispatch.hpp"
 #include "cpu/lines.hpp"
 #include "cpu/long_columns.hpp"
 #include "cpu/member_io.hpp"
+#include "cpu/row_kernels.hpp"
 #include "cpu/vendor_solvers.hpp"
 #include "shoal/algo/pencil.hpp"
 
@@ -33,17 +35,27 @@ class Scratch {
   [[nodiscard]] S* matrix(std::byte* base) const { return layout().template at<S>(base, 0); }
   [[nodiscard]] S* metric(std::byte* base) const { return layout().template at<S>(base, 5); }
   [[nodiscard]] R* values(std::byte* base) const { return layout().template at<R>(base, 1); }
+  [[nodiscard]] TridiagonalForm<S> form(std::byte* base) const {
+    const Parts parts = layout();
+    return {{matrix(base), static_cast<int>(n_), pitch()},
+            values(base),
+            parts.at<R>(base, 6),
+            parts.at<S>(base, 7),
+            parts.at<S>(base, 8)};
+  }
   [[nodiscard]] lapack::HeevdWork<S> work(std::byte* base) const {
-    const AlignedParts<6> parts = layout();
+    const Parts parts = layout();
     return {parts.at<S>(base, 2), number_count_,          parts.at<R>(base, 3),
             real_count_,          parts.at<int>(base, 4), integer_count_};
   }
 
  private:
-  [[nodiscard]] AlignedParts<6> layout() const {
-    return AlignedParts<6>({n_ * pitch() * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S),
-                            real_count_ * sizeof(R), integer_count_ * sizeof(int),
-                            generalized_ ? n_ * pitch() * sizeof(S) : 0});
+  using Parts = AlignedParts<9>;
+
+  [[nodiscard]] Parts layout() const {
+    return Parts({n_ * pitch() * sizeof(S), n_ * sizeof(R), number_count_ * sizeof(S), real_count_ * sizeof(R),
+                  integer_count_ * sizeof(int), generalized_ ? n_ * pitch() * sizeof(S) : 0, n_ * sizeof(R),
+                  n_ * sizeof(S), sizeof(S) * TridiagonalForm<S>::work_columns * pitch()});
   }
 
   std::size_t n_;
@@ -72,8 +84,7 @@ class LapackEigh {
     load_member(call.a, b, Patch::whole(call.a), a.data, pitch_);
     const algo::Reduction<R> reduction = call.b.present() ? reduce(call, b, a, l) : algo::Reduction<R>{};
     const auto scaling = scale_long_hermitian(a);
-    const bool solved =
-        scaling.finite && lapack::heevd(vectors_, n_, {a.data, pitch_}, values, scratch_.work(scratch)) == 0;
+    const bool solved = scaling.finite && solve(scratch) == 0;
     Status status = algo::status_of<R>({scaling.finite, solved, Status::no_convergence});
 
     const auto count = static_cast<int>(call.values.rows);
@@ -106,6 +117,17 @@ class LapackEigh {
   }
 
  private:
+  /// Returns LAPACK's `info`. Its own reduction works in blocks and on threads, which pays for large matrices.
+  [[nodiscard]] int solve(std::byte* scratch) const {
+    const TridiagonalForm<S> form = scratch_.form(scratch);
+    if (n_ == 1 || n_ > 256) {
+      return lapack::heevd(vectors_, n_, {form.a.data, pitch_}, form.diagonal, scratch_.work(scratch));
+    }
+    with_instruction_set([&]<InstructionSet Set>() { tridiagonalize_in_strips<Set>(form); });
+    return lapack::finish_heevd(vectors_, n_, {form.a.data, pitch_}, form.diagonal, form.couplings, form.weights,
+                                scratch_.work(scratch));
+  }
+
   /// As `algo::reduce_pencil`, but `l` keeps the diagonal of L itself.
   [[nodiscard]] algo::Reduction<R> reduce(const EighCall& call, Index b, algo::SquareRef<S> a,
                                           algo::SquareRef<S> l) const {

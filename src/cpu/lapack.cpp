@@ -24,6 +24,10 @@ using Geevx = void(const char* balance, const char* left, const char* right, con
                    Size lda, Values..., void* vl, Size ldvl, void* vr, Size ldvr, int* low, int* high, void* scales,
                    void* norm, void* value_conditions, void* vector_conditions, void* work, Size lwork,
                    void* second_work, int* info, std::size_t, std::size_t, std::size_t, std::size_t);
+// The complex routines also take real work, and its size.
+template <class... RealWork>
+using Stedc = void(const char* job, Size n, void* d, void* e, void* z, Size ldz, void* work, Size lwork, RealWork...,
+                   int* iwork, Size liwork, int* info, std::size_t);
 
 // Fortran passes the lengths of character arguments after all the others.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -52,6 +56,14 @@ using Gemm = void(const char* transform_a, const char* transform_b, Size m, Size
                   std::size_t);
 using Hegst = void(Size kind, const char* triangle, Size n, void* a, Size lda, const void* b, Size ldb, int* info,
                    std::size_t);
+using Sterf = void(Size n, void* d, void* e, int* info);
+using Unmtr = void(const char* side, const char* triangle, const char* transform, Size m, Size n, void* a, Size lda,
+                   const void* tau, void* c, Size ldc, void* work, Size lwork, int* info, std::size_t, std::size_t,
+                   std::size_t);
+Sterf ssterf_, dsterf_;
+Stedc<> sstedc_, dstedc_;
+Stedc<void*, Size> cstedc_, zstedc_;
+Unmtr sormtr_, dormtr_, cunmtr_, zunmtr_;
 Geevx<void*, void*> sgeevx_, dgeevx_;
 Geevx<void*> cgeevx_, zgeevx_;
 Hegst ssygst_, dsygst_, chegst_, zhegst_;
@@ -210,6 +222,37 @@ int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const Heevd
   return info;
 }
 
+template <algo::Number S>
+int finish_heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings,
+                 const S* weights, const HeevdWork<S>& work) {
+  using R = algo::LaneOf<S>;
+  int info = 0;
+  if (!vectors) {
+    by_precision<R>(ssterf_, dsterf_)(&n, values, couplings, &info);
+    return info;
+  }
+  S* const z = work.numbers;
+  S* const rest = z + std::ptrdiff_t{n} * n;
+  const int rest_count = work.number_count - n * n;
+  const auto solve = [&](auto* routine, auto... real_work) {
+    routine("I", &n, values, couplings, z, &n, rest, &rest_count, real_work..., work.integers, &work.integer_count,
+            &info, 1);
+  };
+  if constexpr (algo::is_complex<S>) {
+    solve(by_precision<R>(cstedc_, zstedc_), work.reals, &work.real_count);
+  } else {
+    solve(by_precision<R>(sstedc_, dstedc_));
+  }
+  if (info == 0) {
+    by_type<S>(sormtr_, dormtr_, cunmtr_, zunmtr_)("L", "L", "N", &n, &n, a.data, &a.pitch, weights, z, &n, rest,
+                                                   &rest_count, &info, 1, 1, 1);
+    for (std::ptrdiff_t j = 0; j < n; ++j) {
+      std::copy_n(z + j * n, n, a.data + j * a.pitch);
+    }
+  }
+  return info;
+}
+
 int count_from(double size) { return static_cast<int>(std::min<double>(size * (1 + 0x1p-22) + 1, INT_MAX)); }
 
 template <algo::Number S>
@@ -244,16 +287,17 @@ int geev_work_count(bool vectors, int n) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): S is a type.
-#define SHOAL_INSTANTIATE(S)                                                       \
-  template int heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, const HeevdWork<S>&); \
-  template void getrf(int, Matrix<S>, int*);                                       \
-  template int potrf(int, Matrix<S>);                                              \
-  template int trtri(bool, int, Matrix<S>);                                        \
-  template void lauum(bool, int, Matrix<S>);                                       \
-  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);            \
-  template int geev_work_count<S>(bool, int);                                      \
-  template void hegst(int, Matrix<S>, Matrix<S>);                                  \
-  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);            \
+#define SHOAL_INSTANTIATE(S)                                                                                          \
+  template int heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, const HeevdWork<S>&);                                    \
+  template int finish_heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, algo::LaneOf<S>*, const S*, const HeevdWork<S>&); \
+  template void getrf(int, Matrix<S>, int*);                                                                          \
+  template int potrf(int, Matrix<S>);                                                                                 \
+  template int trtri(bool, int, Matrix<S>);                                                                           \
+  template void lauum(bool, int, Matrix<S>);                                                                          \
+  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);                                               \
+  template int geev_work_count<S>(bool, int);                                                                         \
+  template void hegst(int, Matrix<S>, Matrix<S>);                                                                     \
+  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);                                               \
   template void gemm(char, char, int, int, int, S, Matrix<S>, Matrix<S>, S, Matrix<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 SHOAL_INSTANTIATE(float);

@@ -29,6 +29,11 @@ struct HeevdWork {
 template <algo::Number S>
 int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
 
+/// What `heevd` does after its reduction, for n > 1. `values` starts as the diagonal, and the couplings are destroyed.
+template <algo::Number S>
+int finish_heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings,
+                 const S* weights, const HeevdWork<S>& work);
+
 /// The size to allocate for a work array, which LAPACK reports as a floating-point number, perhaps rounded down.
 int count_from(double size);
 

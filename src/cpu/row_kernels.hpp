@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/kernels.hpp"
+#include "shoal/algo/lane/square.hpp"
 
 namespace shoal::detail {
 
@@ -12,5 +13,21 @@ bool goes_by_rows(const Problem& problem);
 /// For a LinearCall and a TriangleCall. Defined by row_lane.cpp, which is compiled for each instruction set and type.
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> row_kernel(const Problem& problem);
+
+/// A = Q T Q^H, as LAPACK's ?hetrd leaves it in the lower triangle.
+template <algo::Number S>
+struct TridiagonalForm {
+  static constexpr int work_columns = 5;
+
+  algo::SquareRef<S> a;  ///< Scaled, and with columns of whole cache lines. It takes the reflectors.
+  algo::LaneOf<S>* diagonal;
+  algo::LaneOf<S>* couplings;
+  S* weights;
+  S* work;  ///< With the pitch of `a`.
+};
+
+/// Also defined by row_lane.cpp. The LAPACK routes of `eigh` start with it.
+template <InstructionSet Set, algo::Number S>
+void tridiagonalize_in_strips(const TridiagonalForm<S>& form);
 
 }  // namespace shoal::detail

@@ -2,6 +2,7 @@
 #include "cpu/row_kernels.hpp"
 #include "cpu/rows/linear.hpp"
 #include "cpu/rows/triangle.hpp"
+#include "cpu/rows/tridiagonalize.hpp"
 
 namespace shoal::detail {
 namespace SHOAL_ISA {
@@ -30,6 +31,11 @@ template <>
 LaneKernel<TriangleCall> row_kernel<TriangleCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
   using namespace SHOAL_ISA;
   return {1, RowTriangle<S>::scratch_bytes(problem), run<RowTriangle<S>>};
+}
+
+template <>
+void tridiagonalize_in_strips<InstructionSet::SHOAL_ISA>(const TridiagonalForm<SHOAL_ISA::S>& form) {
+  SHOAL_ISA::StripReduction<SHOAL_ISA::S>::run(form);
 }
 
 }  // namespace shoal::detail

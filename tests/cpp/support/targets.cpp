@@ -34,7 +34,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
   std::vector<Target> targets{
       {"CpuLaneFixedEigh", cpu, Work::eigh, "cpu-lane-fixed", {1, 2, 3, 4}},
       {"CpuLaneEigh", cpu, Work::eigh, "cpu-lane", {1, 2, 5, 8, 15, 32, 37}},
-      {"CpuLapackEigh", cpu, Work::eigh, "lapack", {1, 2, 33}},
+      {"CpuLapackEigh", cpu, Work::eigh, "lapack", {1, 2, 3, 16, 33}},
       {"CpuLapackThreadedEigh", cpu, Work::eigh, "lapack-threaded", {1, 34}},
       {"GpuLaneEigh", cuda, Work::eigh, "cuda-lane", {1, 2, 3, 4, 5, 6, 7, 8}},
       {"GpuTeamEigh", cuda, Work::eigh, "cuda-team", {1, 2, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 32, 33, 40, 41, 48}},

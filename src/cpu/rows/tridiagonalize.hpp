@@ -130,7 +130,8 @@ class StripReduction {
     for (int i = top_of(k); i < end_; i += size) {
       Strips{Strips::load(product_ + i).v + Strips::load(mirrored_ + i).v}.store(product_ + i);
     }
-    const R projection = real_dot(next_, product_, k) * algo::dot_add(weight, weight, R(0)) / 2;
+    // The square of a short reflector's weight would overflow.
+    const R projection = algo::dot_add(weight * real_dot(next_, product_, k), weight, R(0)) / 2;
     const auto by_product = Strips::spread(weight);
     for (int i = top_of(k); i < end_; i += size) {
       Strips{Strips::load(next_ + i).v * typename Strips::P(projection)}

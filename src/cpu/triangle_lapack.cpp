@@ -69,7 +69,10 @@ class LapackTriangle {
     const bool direct = blas_layout(x.operand, false).has_value();
     const Workspace own(Context::cpu(1), direct || n_ <= planned_limit ? 0 : matrix_bytes());
     void* const dense = n_ <= planned_limit ? scratch : std::span<std::byte>(own).data();
-    const Member<S> work = direct ? x : Member<S>(dense_operand(dense, call.x.type, 1, n_, n_).transposed(), 0);
+    // Only for a lower triangle by columns does ?trtri have the residual of `algo::invert_row`. An inverse fills both.
+    const bool mirrored = call.inverts() && x.operand.prefers_rows();
+    const Member<S> work = direct ? Member<S>(mirrored ? x.operand.transposed() : x.operand, b)
+                                  : Member<S>(dense_operand(dense, call.x.type, 1, n_, n_).transposed(), 0);
 
     const bool finite = for_lower_triangle(x.operand, threads_, [&](Index row, Index col) {
       if (call.copies_rest() && row != col) {

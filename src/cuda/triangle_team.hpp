@@ -111,8 +111,7 @@ class TriangleTeam {
       given_(m, k, k) = algo::invert_pivot(given_(m, k, k));
     });
     team_.sync();
-    for_items(n_, [&](int m, int j)
-                      SHOAL_INLINE_LAMBDA { algo::invert_column(matrix(given_, m), n_, j, matrix(spare_, m)); });
+    for_items(n_, [&](int m, int i) SHOAL_INLINE_LAMBDA { algo::invert_row(matrix(given_, m), i, matrix(spare_, m)); });
     team_.sync();
   }
 

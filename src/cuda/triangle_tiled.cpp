@@ -30,9 +30,8 @@ class TiledTriangle final : public Solver {
     const Index most = std::clamp<Index>(workspace_limit / 4 / member_bytes, 1, longest_grid_column);
     chunk_ = even_share(problem.batch, most);
     const Context on_device = Context::cuda(context.stream(), device_);
-    for (Index first = 0; inverts_ && first < n_; first += width_) {
-      const Problem columns{Operation::solve_triangular, problem.type, chunk_, n_ - first,
-                            std::min(width_, n_ - first)};
+    for (Index end = n_; inverts_ && end > 0; end -= width_) {
+      const Problem columns{Operation::solve_triangular, problem.type, chunk_, end, std::min(width_, end)};
       substitutions_.push_back(make_plan(on_device, columns, {}).solver);
       substitution_bytes_ = std::max(substitution_bytes_, substitutions_.back()->workspace_bytes());
     }
@@ -75,8 +74,8 @@ class TiledTriangle final : public Solver {
                   2 * column_bytes, column_bytes * n_ * count, substitution_bytes_});
   }
 
-  /// The columns of L^-1 from j on depend on the rows and columns of L from j on. The first substitution sees all of L
-  /// and gives the statuses; if a later one fails, its NaNs fail the product.
+  /// Solves L^T X^T = I, for the reason that `algo::invert_row` gives. The first rows of X depend only on those of L.
+  /// The first substitution sees all of L and gives the statuses; if a later one fails, its NaNs fail the product.
   Operand invert(const Operand& factor, const Parts& parts, std::byte* workspace, cudaStream_t stream) const {
     const Index count = factor.batch;
     // Entry (i, j) is entry i - j of a vector of zeros, with a one in its middle.
@@ -84,18 +83,17 @@ class TiledTriangle final : public Solver {
     check(launch_fill(identity, 1, stream), "launching a kernel");
     identity.col_stride = -1;
     identity.axes[0] = {count, 0};
-    Operand inverse = dense_operand(parts.at<S>(workspace, inverse_part), factor.type, count, n_, n_).transposed();
+    Operand inverse = dense_operand(parts.at<S>(workspace, inverse_part), factor.type, count, n_, n_);
     Operand statuses =
         as_output(dense_operand(parts.at<Status>(workspace, status_part), ElementType::int32, count, 1, 1));
-    for (Index first = 0; first < n_; first += width_) {
-      const Index rows = n_ - first;
-      const Index cols = std::min(width_, rows);
+    for (Index end = n_; end > 0; end -= width_) {
+      const Index cols = std::min(width_, end);
       const LinearCall call{.operation = Operation::solve_triangular,
-                            .a = block_of(factor, first, first, rows, rows),
-                            .b = block_of(identity, first, first, rows, cols),
-                            .x = as_output(block_of(inverse, first, first, rows, cols)),
+                            .a = block_of(factor.transposed(), 0, 0, end, end),
+                            .b = block_of(identity, 0, end - cols, end, cols),
+                            .x = as_output(block_of(inverse.transposed(), 0, end - cols, end, cols)),
                             .status = std::exchange(statuses, {})};
-      substitutions_.at(first / width_)
+      substitutions_.at((n_ - end) / width_)
           ->run(slice(call, 0, count), parts.at<std::byte>(workspace, substitution_part), stream);
     }
     inverse.region = factor.region;
@@ -108,7 +106,7 @@ class TiledTriangle final : public Solver {
   bool by_blocks_;  ///< Whether a block or cluster takes a whole matrix, and needs no TileBoard.
   Index n_;
   bool inverts_;
-  Index width_;  ///< Columns of the inverse at a time.
+  Index width_;  ///< Rows of the inverse at a time.
   Index chunk_ = 1;
   std::vector<std::unique_ptr<Solver>> substitutions_;
   std::size_t substitution_bytes_ = 0;

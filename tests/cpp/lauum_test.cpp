@@ -110,6 +110,26 @@ TEST_P(ChoInverse, AZeroOnTheDiagonalIsSingular) {
   });
 }
 
+TEST_P(ChoInverse, HasASmallResidualWhereTheFactorsInverseHasItOnOneSideOnly) {
+  // If L^-1 is found by columns, the residual is some twenty units.
+  static constexpr std::array<std::array<double, 5>, 5> corner{
+      {{0.9}, {0.9, 0.001}, {0.7, 0.9, -0.3}, {0.3, 0.9, -0.3, 0.001}, {0, 0, 0, 0.3, 0.003}}};
+  for_each_size([&](ElementType type, Index n) {
+    Job job = cho_inverse_job({type, 3, n}, Triangle::lower);
+    for (Index b = 0; b < 3; ++b) {
+      job.inputs[0].fill(b, [&](Index i, Index j) {
+        return j > i ? not_a_number : i < 5 ? corner.at(i).at(j) * (1 + 0.1 * static_cast<double>(b)) : i == j ? 1 : 0;
+      });
+    }
+    for (const Arrangement arrangement : {Arrangement::rows, Arrangement::columns}) {
+      const Results results = results_of(job, {arrangement, arrangement});
+      for (Index b = 0; b < 3; ++b) {
+        EXPECT_LT(job.error(job, results, b), 5 / static_cast<double>(std::max<Index>(n, 5)));
+      }
+    }
+  });
+}
+
 /// T T^H x, or T^H T x, for that triangle of member 0.
 Probe square_times(const Data& a, Triangle triangle, bool adjoint_first, const Probe& x) {
   const auto t = triangle_of(a, 0, triangle);

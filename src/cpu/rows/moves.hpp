@@ -7,6 +7,25 @@
 
 namespace shoal::detail::SHOAL_ISA {
 
+/// Of one strip's width.
+template <algo::Number S>
+SHOAL_INLINE void transpose_square(ByRows<S> from, ByRows<S> to) {
+  using Strips = Strip<S>;
+  constexpr int size = Strips::size;
+  Pack<algo::LaneOf<S>> square[size];
+  SHOAL_UNROLL_FIXED
+  for (int i = 0; i < size; ++i) {
+    square[i] = Strips::load(&from(i, 0)).v;
+  }
+  if constexpr (size > 1) {
+    transpose(square);
+  }
+  SHOAL_UNROLL_FIXED
+  for (int i = 0; i < size; ++i) {
+    Strips{square[i]}.store(&to(i, 0));
+  }
+}
+
 /// A region of one member of an operand.
 template <algo::Number S>
 class MemberView {
@@ -85,21 +104,6 @@ class MemberView {
           to[e] = from[e];
         }
       }
-    }
-  }
-
-  SHOAL_INLINE static void transpose_square(ByRows<S> from, ByRows<S> to) {
-    Pack<algo::LaneOf<S>> square[size];
-    SHOAL_UNROLL_FIXED
-    for (int i = 0; i < size; ++i) {
-      square[i] = Strips::load(&from(i, 0)).v;
-    }
-    if constexpr (size > 1) {
-      transpose(square);
-    }
-    SHOAL_UNROLL_FIXED
-    for (int i = 0; i < size; ++i) {
-      Strips{square[i]}.store(&to(i, 0));
     }
   }
 

@@ -37,8 +37,8 @@ class RowTriangle {
     if (call_.inverts() && !invert()) {
       return Status::singular;
     }
-    const ByRows<S> product = call_.inverts() ? l_ : other_;
-    Products::multiply_triangle(call_.inverts() ? other_ : l_, product, n_);
+    const ByRows<S> product = other_;
+    Products::multiply_triangle(l_, product, n_);
     for (int k = 0; algo::is_complex<S> && k < n_; ++k) {
       product(k, k) = algo::from_real<S>(algo::real(product(k, k)));
     }
@@ -62,19 +62,25 @@ class RowTriangle {
     return AlignedParts<3>({padded_bytes<S>(n, n), padded_bytes<S>(n, n), n * sizeof(algo::Divisor<S>)});
   }
 
-  /// Into `other_`. Columns of the identity are zero down to the diagonal, and stay so.
+  /// Solves L^T X^T = I, for the reason that `algo::invert_row` gives. Below the diagonal, I is zero and stays so.
   [[nodiscard]] bool invert() const {
     bool regular = true;
-    other_.transform(n_, n_, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+    constexpr int size = Strips::size;
+    other_.transform(static_cast<int>(divide_up(n_, size)) * size, n_,
+                     [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
     for (int k = 0; k < n_; ++k) {
       divisors_[k] = algo::divisor_for(l_(k, k));
       regular &= algo::is_regular(l_(k, k));
       other_(k, k) = algo::one<S>();
     }
-    constexpr int step = 2 * Strips::size;
-    for (int j = 0; regular && j < n_; j += step) {
-      Products::substitute(Coefficients<S>::of(l_.from(j, j)), {divisors_ + j}, other_.from(j, j), n_ - j,
-                           std::min(step, n_ - j));
+    for (int left = 0; regular && left < n_; left += 2 * size) {
+      const int right = std::min(left + 2 * size, n_);
+      Products::substitute_upper({l_.data, 1, l_.pitch}, {divisors_}, other_.from(0, left), right, right - left);
+    }
+    for (int top = 0; top < n_; top += size) {
+      for (int left = 0; left <= top; left += size) {
+        transpose_square(other_.from(left, top), l_.from(top, left));
+      }
     }
     return regular;
   }

@@ -7,16 +7,19 @@
 
 namespace shoal::algo {
 
-/// Column j of L^-1 by substitution, from an L with its diagonal inverted. `to` may be `l`, if j is rising.
+/// Row i of X = L^-1, from an L with its diagonal inverted. `to` may be `l`, if i is falling.
+///
+/// Solving by rows makes X L - I small. If L X - I were small in its place, the residual of X^H X as an inverse of
+/// L L^H could be larger by the condition number of L.
 template <class Matrix>
-SHOAL_INLINE void invert_column(Matrix l, int n, int j, Matrix to) {
-  to(j, j) = l(j, j);
-  for (int i = j + 1; i < n; ++i) {
-    auto sum = l(i, j) * l(j, j);
-    for (int k = j + 1; k < i; ++k) {
-      sum = mul_add(l(i, k), to(k, j), sum);
+SHOAL_INLINE void invert_row(Matrix l, int i, Matrix to) {
+  to(i, i) = l(i, i);
+  for (int j = i - 1; j >= 0; --j) {
+    auto sum = l(i, i) * l(i, j);
+    for (int k = i - 1; k > j; --k) {
+      sum = mul_add(to(i, k), l(k, j), sum);
     }
-    to(i, j) = neg_mul_add(sum, l(i, i), zero<decltype(sum)>());
+    to(i, j) = neg_mul_add(sum, l(j, j), zero<decltype(sum)>());
   }
 }
 
@@ -25,8 +28,8 @@ SHOAL_INLINE void invert_triangle(SquareRef<S> l) {
   for (int k = 0; k < l.n; ++k) {
     l(k, k) = invert_pivot(l(k, k));
   }
-  for (int j = 0; j < l.n; ++j) {
-    invert_column(l, l.n, j, l);
+  for (int i = l.n - 1; i >= 0; --i) {
+    invert_row(l, i, l);
   }
 }
 

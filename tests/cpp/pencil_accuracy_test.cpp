@@ -54,6 +54,20 @@ TEST_P(PencilAccuracy, TakesBothEndsOfTheRange) {
   });
 }
 
+TEST_P(PencilAccuracy, TakesAPivotWhoseReciprocalOverflows) {
+  for_each_size([&](ElementType type, Index n) {
+    const auto weight = [&](Index i) { return i > 0 ? 1 : is_single(type) ? 0x1p-130 : 0x1p-1026; };
+    Job job = pencil_job({type, 1, n}, true);
+    job.inputs[0].fill(0, [&](Index i, Index j) { return i == j ? static_cast<double>(i + 1) * weight(i) : 0; });
+    job.inputs[1].fill(0, [&](Index i, Index j) { return i == j ? weight(i) : 0; });
+    const Results results = results_of(job);
+    for (Index j = 0; j < n; ++j) {
+      EXPECT_NEAR(results[0](0, j).real() / static_cast<double>(j + 1), 1,
+                  8 * static_cast<double>(n) * epsilon_of(type));
+    }
+  });
+}
+
 TEST_P(PencilAccuracy, ADiagonalScalingOfBothMatricesChangesNoEigenvalue) {
   for_each_size([&](ElementType type, Index n) {
     // B's condition number is 1e480, or 1e60 in single precision.

@@ -28,6 +28,7 @@ SHOAL_INLINE void for_each_column(int n, F f) {
 template <SmallTeam T, Number S, int N>
 SHOAL_INLINE bool factor_block(T group, int row, int n, BlockRow<T, S, N>& b, BlockScratch<S, N>& scratch) {
   using R = LaneOf<S>;
+  using Limit = Limits<R>;
   bool definite = true;
   for_each_column<T, N>(n, [&](int k, int slot) SHOAL_INLINE_LAMBDA {
     S* const column = scratch.reflector[k % 2];
@@ -37,7 +38,8 @@ SHOAL_INLINE bool factor_block(T group, int row, int n, BlockRow<T, S, N>& b, Bl
     }
     group.sync();
     definite = definite && is_positive(real(column[k]));
-    const Divisor<R> root = root_divisor(definite ? real(column[k]) : R(1));
+    const R square = definite ? real(column[k]) : R(1);
+    const Divisor<R> root = root_divisor(square);
     const S own = (row == k ? one<S>() : column[row]) * root.inverse;
     if (owner) {
       scratch.matrix()(row, k) = own;
@@ -48,7 +50,16 @@ SHOAL_INLINE bool factor_block(T group, int row, int n, BlockRow<T, S, N>& b, Bl
       }
       b.fill(group, [](int /*j*/) SHOAL_INLINE_LAMBDA { return zero<S>(); });
     }
-    const S multiple = own * root.inverse;
+    S multiple = own * root.inverse;
+    // The reciprocal of an extreme pivot leaves the range. The column then takes one of its two roots.
+    if (square < Limit::smallest_normal / Limit::negligible || Limit::largest * Limit::negligible < square) {
+      multiple = own;
+      group.sync();
+      if (owner) {
+        column[row] = own;
+      }
+      group.sync();
+    }
     SHOAL_UNROLL
     for (int s = slot; s < b.slots; ++s) {
       const int j = b.column(group, s);

@@ -185,6 +185,18 @@ TEST_P(EigAccuracy, ConvergesOnAllOfDaysFamilies) {
   }
 }
 
+TEST_P(EigAccuracy, AStalledTinyMatrixDropsOnlyCouplingsThatAreSmallBesideItself) {
+  // Its square is zero but for rounding errors, and it takes over sixty sweeps.
+  static constexpr std::array entries{-0x1.d9db52f069737p-975, -0x1.af386b1afb1c9p-971, -0x1p-970,
+                                      0x1.3f2a54247a27ep-972,  -0x1.b24b9573ff054p-975, 0x1.d89d0aa938db2p-980,
+                                      -0x1.ab6135e5a399p-973,  0x1.06d661951aa36p-973,  0x1.52affa60c9592p-974,
+                                      -0x1.fca9143c32367p-974, 0x1.b72f0eed2f417p-973,  -0x1.67681ae90aa28p-973,
+                                      0x1.c7e48ee1a8143p-974,  -0x1.19879b667003p-971,  -0x1.f7791dc2343a2p-975,
+                                      -0x1.4469744667564p-973};
+  const Formula tiny = [](Index i, Index j) { return entries.at(4 * i + j); };
+  EXPECT_EQ(fault_of(job_on({tiny}, ElementType::float64, 4, Spectrum::pairs)), "");
+}
+
 TEST_P(EigAccuracy, BalancingUndoesAScalingOverTheWholeRange) {
   for_each_size([&](ElementType type, Index n) {
     // D S D^-1 for a symmetric S. Its entries run from 1e-300 to 1e300.

@@ -71,6 +71,19 @@ long double hadamard(const Reference& a) {
 
 long double condition_of(const Reference& a) { return invert(a).condition; }
 
+double imbalance_of(const Reference& a) {
+  const Reference transpose = a.transformed(Transform::transpose);
+  long double least = 1;
+  long double most = 1;
+  for (Index i = 0; i < a.rows; ++i) {
+    if (const long double ratio = row_length(a, i) / row_length(transpose, i); std::isnormal(ratio)) {
+      least = std::min(least, ratio);
+      most = std::max(most, ratio);
+    }
+  }
+  return static_cast<double>(std::sqrt(most / least));
+}
+
 bool is_nearly_singular(Reference a, ElementType type) {
   for (int sweep = 0; sweep < 8; ++sweep) {
     a = a.transformed(Transform::transpose);

@@ -9,6 +9,10 @@ namespace shoal::test {
 /// In the Frobenius norm; infinite if the matrix is singular.
 long double condition_of(const Reference& a);
 
+/// The spread of the factors by which a first sweep of balancing would scale the columns. Undoing them can enlarge a
+/// residual by as much.
+double imbalance_of(const Reference& a);
+
 /// Whether a pivot may vanish by rounding errors alone, once the rows and columns have been brought to one size.
 bool is_nearly_singular(Reference a, ElementType type);
 

@@ -95,7 +95,7 @@ std::string example_of(const Job& job, const Results& results, Index b, const Fi
   std::ostringstream text;
   text << describe(found) << ", status " << (job.has_status() ? results.back()(b).real() : 0) << ", where LAPACK has "
        << lapack_ratio << ", in a batch of " << job.problem.batch << std::hexfloat;
-  for (Index k = 0; found.n <= 3 && k < found.n * found.n; ++k) {
+  for (Index k = 0; found.n <= 4 && k < found.n * found.n; ++k) {
     text << (k == 0 ? "\n  " : " ") << job.inputs[0](b, k / found.n, k % found.n);
   }
   return text.str();
@@ -121,8 +121,8 @@ Tally run_trial(const Context& context, const Trial& trial, Index seed) {
   for (Index b = 0; b < size.count; ++b) {
     const bool solved = !job.has_status() || results.back()(b) == 0.0;
     const bool peer_solved = solve_by_lapack(job, peer, b, subject.balance);
-    Finding own{solved ? ratio_of(job, results, b) : 0, families[b], size.type, size.n};
-    const Finding theirs{peer_solved ? ratio_of(job, peer, b) : 0, families[b], size.type, size.n};
+    Finding own{solved ? ratio_of(subject, job, results, b) : 0, families[b], size.type, size.n};
+    const Finding theirs{peer_solved ? ratio_of(subject, job, peer, b) : 0, families[b], size.type, size.n};
     const bool peer_right = peer_solved && theirs.ratio <= ratio_limit;
     if (solved && peer_right) {
       own.ratio = std::max(own.ratio, distance_of(job, results, peer, b));

@@ -122,10 +122,12 @@ Family draw(const Subject& subject, Source& source, Job& job, Index b) {
   }
 }
 
-double ratio_of(const Job& job, const Results& results, Index b) {
+double ratio_of(const Subject& subject, const Job& job, const Results& results, Index b) {
   const Operation operation = job.problem.operation;
+  const double growth =
+      operation == eig && subject.balance ? imbalance_of({job.inputs[0], b}) : metric_condition(job, b);
   const double ratio = operation == det || operation == slogdet ? determinant_ratio(job, results, b)
-                                                                : job.error(job, results, b) / metric_condition(job, b);
+                                                                : job.error(job, results, b) / growth;
   return std::isnan(ratio) ? HUGE_VAL : ratio;
 }
 

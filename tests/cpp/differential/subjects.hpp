@@ -19,7 +19,7 @@ std::span<const Subject> subjects();
 Family draw(const Subject& subject, Source& source, Job& job, Index b);
 
 /// The residual ratio of member b; infinite for NaN.
-double ratio_of(const Job& job, const Results& results, Index b);
+double ratio_of(const Subject& subject, const Job& job, const Results& results, Index b);
 
 /// Hermitian eigenvalues without vectors have no residual. This is half their largest distance from the peer's, in the
 /// units of a ratio. For other operations it is zero.

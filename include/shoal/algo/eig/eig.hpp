@@ -65,7 +65,8 @@ SHOAL_INLINE StatusCode<LaneOf<S>> eig(T team, EigScratch<S> scratch, EigSetting
     }
   }
   reduce_to_hessenberg(team, a, extra);
-  prepared.status = or_failure<L>(prepared.status, iterate_to_schur(team, a, extra), Status::no_convergence);
+  prepared.status =
+      or_failure<L>(prepared.status, iterate_to_schur(team, a, extra, prepared.size), Status::no_convergence);
   read_eigenvalues(team, a, scratch.values());
   SHOAL_NO_UNROLL
   for (int j = 0; j < extra; ++j) {

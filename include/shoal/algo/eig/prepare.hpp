@@ -20,7 +20,8 @@ template <Lane L>
 struct Prepared {
   StatusCode<L> status;
   Block<L> core;
-  L up;  ///< Multiplies the eigenvalues.
+  L up;    ///< Multiplies the eigenvalues.
+  L size;  ///< Of the largest part. A tiny matrix stays short of the working size.
 };
 
 namespace detail {
@@ -81,7 +82,7 @@ SHOAL_INLINE Prepared<LaneOf<S>> prepare_eig(T team, SquareRef<S> a, bool balanc
   const L up = floor_power_of_two(max(magnitude * L(1 / working_size<Real<L>>), L(4 * Limit::smallest_normal)));
   const L down = reciprocal(up);
   detail::transform_entries(team, a, [&](S x) SHOAL_INLINE_LAMBDA { return x * down; });
-  return {or_failure<L>(P(0), !finite, Status::nonfinite), core, up};
+  return {or_failure<L>(P(0), !finite, Status::nonfinite), core, up, magnitude * down};
 }
 
 /// From the eigenvalues of the prepared matrix to the results, which are NaN where the status that it returns is not

@@ -72,9 +72,9 @@ SHOAL_INLINE Block<L> next_block(T team, SquareRef<S> h, int end, Block<L> stall
 
 }  // namespace detail
 
-/// Returns where the iteration failed. `extra` is as in `chase_bulge`.
+/// Returns where the iteration failed. `extra` is as in `chase_bulge`, and `size` as in `Prepared`.
 template <Number S, LaneTeam<LaneOf<S>> T>
-SHOAL_INLINE Mask<LaneOf<S>> iterate_to_schur(T team, SquareRef<S> h, int extra) {
+SHOAL_INLINE Mask<LaneOf<S>> iterate_to_schur(T team, SquareRef<S> h, int extra, LaneOf<S> size) {
   using L = LaneOf<S>;
   using P = Position<L>;
   Block<L> block{P(0), P(-1)};
@@ -107,8 +107,7 @@ SHOAL_INLINE Mask<LaneOf<S>> iterate_to_schur(T team, SquareRef<S> h, int extra)
       distance = select(here, largest_part(h(i, i - 1)) + largest_part(h(i - 1, i - 2)), distance);
     });
     const EigenvaluePair<L> shifts = strategy.next(same, corner, distance);
-    slack = select(P(StallLimits::normwise) <= stalls, L(working_size<Real<L>>),
-                   select(P(StallLimits::loose) <= stalls, distance, L(0)));
+    slack = select(P(StallLimits::normwise) <= stalls, size, select(P(StallLimits::loose) <= stalls, distance, L(0)));
 
     TwoByTwo<S> top = corner;
     S below = zero<S>();

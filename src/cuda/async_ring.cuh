@@ -50,7 +50,7 @@ class AsyncRing {
   __device__ void start(int threads) {
     for (int stage = 0; stage < Stages; ++stage) {
       asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&filled_[stage])), "r"(threads));
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&read_[stage])), "r"(threads / warp_size));
+      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(&read_[stage])), "r"(threads));
     }
   }
 
@@ -66,12 +66,10 @@ class AsyncRing {
 
   __device__ __forceinline__ void begin_reading(Cursor at) { wait(filled_[at.stage], at.lap); }
 
+  /// Every thread arrives. One for each warp would do, but racecheck could not follow that.
   __device__ __forceinline__ void end_reading(Cursor& at) {
-    __syncwarp();
-    if (threadIdx.x % warp_size == 0) {
-      asm volatile("{.reg .b64 state; mbarrier.arrive.shared.b64 state, [%0];}" ::"r"(shared_address(&read_[at.stage]))
-                   : "memory");
-    }
+    asm volatile("{.reg .b64 state; mbarrier.arrive.shared.b64 state, [%0];}" ::"r"(shared_address(&read_[at.stage]))
+                 : "memory");
     at.advance();
   }
 

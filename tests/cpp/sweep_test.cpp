@@ -19,9 +19,12 @@ Results run_fresh(const Plan& plan, const Job& job, Arrangement arrangement = Ar
   return once.results();
 }
 
+/// Above this, racecheck takes minutes for a matrix.
+constexpr Index quick_limit = 72;
+
 class SweepRoutes : public OnTarget {
  protected:
-  void sweep(ElementType wanted) const {
+  void sweep(const std::function<bool(ElementType, Index)>& wanted) const {
     int kinds = 0;
     for_each_kind([&](const JobKind& /*kind*/) { ++kinds; });
     int runs = 0;
@@ -30,7 +33,7 @@ class SweepRoutes : public OnTarget {
       const int stride = kinds > 5 || n > 32 ? std::min(kinds, 4) : 1;
       Index turn = static_cast<Index>(type) + n;
       for_each_kind([&](const JobKind& kind) {
-        if (type == wanted && turn++ % stride == 0) {
+        if (wanted(type, n) && turn++ % stride == 0) {
           ++runs;
           expect_right(kind.make({type, members(n), n}),
                        static_cast<Arrangement>(runs % 2 == 1 ? 0 : (runs / 2 + turn) % arrangement_count));
@@ -38,6 +41,10 @@ class SweepRoutes : public OnTarget {
       });
     });
     EXPECT_GT(runs, 0);
+  }
+
+  void sweep(ElementType wanted) const {
+    sweep([&](ElementType type, Index n) { return type == wanted && n <= quick_limit; });
   }
 
  private:
@@ -63,6 +70,17 @@ TEST_P(SweepRoutes, Float32) { sweep(float32); }
 TEST_P(SweepRoutes, Float64) { sweep(float64); }
 TEST_P(SweepRoutes, Complex64) { sweep(complex64); }
 TEST_P(SweepRoutes, Complex128) { sweep(complex128); }
+
+class SweepLargestSizes : public SweepRoutes {};
+
+INSTANTIATE_TEST_SUITE_P(, SweepLargestSizes, testing::ValuesIn(route_targets([](const Target& target) {
+                           return target.kind != Context::Kind::cpu && target.sizes.back() > quick_limit;
+                         })),
+                         testing::PrintToStringParamName());
+
+TEST_P(SweepLargestSizes, InEachType) {
+  sweep([](ElementType /*type*/, Index n) { return n > quick_limit; });
+}
 
 /// A target for each scalar type, which its one size names.
 std::vector<Target> typed_targets() {

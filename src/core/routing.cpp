@@ -182,9 +182,9 @@ constexpr std::array gpu_rules{
     Rule{linear,     Route::cusolver_batched, all(1024),               all(512),            8},
     Rule{linear,     Route::cusolver,         all(1 << 20),            any,                 0},
 
-    Rule{triangles,  Route::cuda_team,        triangle_team_limit,     {32, 24, 32, 32},    2048},
+    Rule{triangles,  Route::cuda_team,        triangle_team_limit,     {36, 24, 36, 36},    2048},
     Rule{inverse,    Route::cuda_team,        triangle_team_limit,     all(12),             0},
-    Rule{inverse,    Route::cuda_team,        triangle_team_limit,     any,                 256},
+    Rule{inverse,    Route::cuda_team,        triangle_team_limit,     {44, 36, 48, 36},    256},
     Rule{triangles,  Route::cuda_block,       all(256),                {256, 192, 192, 192}, 0},
     Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 32},
     Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 32},

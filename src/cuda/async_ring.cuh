@@ -68,6 +68,7 @@ class AsyncRing {
 
   /// Every thread arrives. One for each warp would do, but racecheck could not follow that.
   __device__ __forceinline__ void end_reading(Cursor& at) {
+    __syncwarp();
     asm volatile("{.reg .b64 state; mbarrier.arrive.shared.b64 state, [%0];}" ::"r"(shared_address(&read_[at.stage]))
                  : "memory");
     at.advance();

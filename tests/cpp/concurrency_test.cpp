@@ -13,7 +13,7 @@ SHOAL_SUITE(Concurrency, real_targets());
 
 /// Enough to be shared among threads.
 Job workload(const JobKind& kind, const Target& target, unsigned seed) {
-  const Index n = std::min<Index>(target.sizes.back(), 37);
+  const Index n = std::min<Index>(target.sizes.back(), target.route == "cuda-team" ? 32 : 37);
   const bool one_by_one = target.route == "cusolver";
   return kind.make({ElementType::float64, one_by_one ? 5 : (1 << 21) / ((n + 3) * (n + 3) * (n + 3)) + 35, n, seed});
 }

@@ -25,11 +25,13 @@ TEST_P(Cuda, IsCapturedAndReplayedWhereThePlanSaysSo) {
       [&](const JobKind& kind) {
         for (const Arrangement arrangement : {Arrangement::rows, Arrangement::field}) {
           Size size{ElementType::float64, 9,
-                    arrangement == Arrangement::rows ? std::min<Index>(GetParam().sizes.back(), 100) : 2};
+                    arrangement == Arrangement::rows ? largest_size(ElementType::float64, 100) : 2};
           const Job first = kind.make(size);
           const test::Run once(Plan(on_stream, first.problem, GetParam().route), first, {arrangement, arrangement});
           const bool capturable = once.plan.capturable();
-          ASSERT_EQ(capturable, !GetParam().is_vendor() || (kind.operation == Operation::matmul && size.n <= 32));
+          ASSERT_EQ(capturable,
+                    !GetParam().is_vendor() || (kind.operation == Operation::matmul && size.n <= 32) ||
+                        kind.operation == Operation::cho_inverse);  // Its substitutions are Shoal's own at these sizes.
           check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
           if (capturable) {
             once.start();
@@ -87,9 +89,10 @@ TEST_P(Capture, TakesMemoryThatTheGraphAllocatesButNotTheHosts) {
 TEST_P(Cuda, TwoThreadsRunOnTheirOwnStreams) {
   for_each_kind(
       [&](const JobKind& kind) {
+        const Index n = largest_size(ElementType::float64, 70);
         const auto work = [&, &target = GetParam()](unsigned seed) {
           const auto stream = make_stream();
-          Job job = kind.make({ElementType::float64, 20, std::min<Index>(target.sizes.back(), 70), seed});
+          Job job = kind.make({ElementType::float64, 20, n, seed});
           const Plan own(Context::cuda(stream.get()), job.problem, target.route);
           job.call = [&, call = job.call](const Launch& /*planned*/, Views in, Views out) {
             for (int i = 0; i < 5; ++i) {
@@ -177,8 +180,7 @@ TEST_P(Offload, GoesRoundTheRingOfBuffers) {
   // On the route for the largest sizes a single matrix outgrows a chunk; the others fill five chunks.
   const bool huge = GetParam().route == "cusolver";
   const Index n = huge ? (GetParam().work == Work::eigh ? 1500 : 2100) : GetParam().sizes.back();
-  const auto kind =
-      std::ranges::find(job_kinds(), GetParam().work, [](const JobKind& k) { return work_of(k.operation); });
+  const auto kind = std::ranges::find_if(job_kinds(), [](const JobKind& k) { return GetParam().takes(k.operation); });
   const Job job = kind->make({ElementType::float64, huge ? 4 : (Index{140} << 20) / (8 * n * n), n});
   const Results results = results_of(job, {Arrangement::rows, Arrangement::padded});
   EXPECT_EQ(fault(job, results, job.problem.batch - 1), "");

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "cuda/gram.cuh"
-#include "cuda/project_bytes.cuh"
+#include "cuda/project.cuh"
 #include "cuda/runtime.hpp"
 #include "cuda/solvers.hpp"
 
@@ -75,21 +75,13 @@ class GpuFrameKernels final : public FrameKernels {
     const Index pieces = divide_up(frames.pixels(), project_threads * run);
     const ProjectShape shape{std::min(std::max<Index>(wanted / (batch * groups), 1), pieces), groups,
                              has_whole_runs<T, run>(frames), has_whole_runs<Projected<T>, run>(output)};
-    const auto kernel = means.present() ? project_kernel<T, true> : uncentred_projection();
+    const auto kernel = means.present() ? project_kernel<T, true> : project_kernel<T, false>;
     launch_blocks(batch * shape.slices * groups, [&](Index first, unsigned blocks) {
       kernel<<<blocks, project_threads, 0, stream>>>(frames, means, weights, output, shape, first);
     });
   }
 
  private:
-  static auto uncentred_projection() {
-    if constexpr (sizeof(T) == 1) {
-      return project_bytes_kernel;
-    } else {
-      return project_kernel<T, false>;
-    }
-  }
-
   int device_;
   int multiprocessors_ = 0;
   Index batch_;

@@ -69,22 +69,4 @@ __device__ __forceinline__ void load_runs(const Planes& planes, bool whole, cons
   }
 }
 
-/// `for_each_run(store)` calls `store(start of a plane, run)` for the runs at pixel `first`, which take 16 bytes.
-template <class T, int Length, class Runs>
-__device__ __forceinline__ void store_runs(const Planes& planes, bool whole, Index first, Runs for_each_run) {
-  const int count = clipped(planes.pixels(), first, Length);
-  if (!whole) {
-    for_each_pixel<Length>(planes, first, count, [&](int k, Index offset) {
-      for_each_run([&](T* start, const Run<T, Length>& run) { start[offset] = run.pixel[k]; });
-    });
-  } else if (count > 0) {
-    const Index offset = planes.offset(first);
-    for_each_run([&](T* start, const Run<T, Length>& run) {
-      uint4 bits;
-      memcpy(&bits, &run, sizeof(bits));
-      __stcs(reinterpret_cast<uint4*>(start + offset), bits);  // The cache is better spent on the input.
-    });
-  }
-}
-
 }  // namespace shoal::detail::cuda

@@ -119,14 +119,26 @@ __global__ void __launch_bounds__(project_threads, project_residents<T>)
                                        pixel, count);
     }
 
-    store_runs<R, length>(output, shape.whole_output, pixel, [&](auto store) {
+    const auto for_each_target = [&](auto store) {
       SHOAL_UNROLL
       for (int to = 0; to < project_planes; ++to) {
         if (to < outputs) {
           store(targets[to], sums[to]);
         }
       }
-    });
+    };
+    if (!shape.whole_output) {
+      for_each_pixel<length>(output, pixel, count, [&](int k, Index offset) {
+        for_each_target([&](R* target, const Run<R, length>& sum) { target[offset] = sum.pixel[k]; });
+      });
+    } else if (count > 0) {
+      const Index offset = output.offset(pixel);
+      for_each_target([&](R* target, const Run<R, length>& sum) {
+        uint4 bits;
+        memcpy(&bits, &sum, sizeof(bits));
+        __stcs(reinterpret_cast<uint4*>(target + offset), bits);  // The cache is better spent on the input.
+      });
+    }
   }
 }
 

@@ -12,24 +12,18 @@
 
 namespace shoal::detail::cuda {
 
-/// c += a b^T for one tile, or two at once, with 8 x 4 factors. Thread 4 g + t gives entry (g, t) of each, and holds
-/// entries (g, 2 t) and (g, 2 t + 1) of each tile of c.
-template <int Count, algo::SmallTeam Warp>
-SHOAL_INLINE void add_product([[maybe_unused]] Warp warp, double (&c)[2 * Count], const double (&a)[Count], double b) {
+/// c += a b^T, for 8 x 4 factors. Thread 4 g + t gives entry (g, t) of each, and holds entries (g, 2 t) and
+/// (g, 2 t + 1) of c.
+template <algo::SmallTeam Warp>
+SHOAL_INLINE void add_product([[maybe_unused]] Warp warp, double& even, double& odd, double a, double b) {
 #ifdef __CUDA_ARCH__
-  if constexpr (Count == 1) {
-    DoubleCores::multiply(c[0], c[1], a[0], b);
-  } else {
-    DoubleCores::multiply(c, a[0], a[1], b);
-  }
+  DoubleCores::multiply(even, odd, a, b);
 #else
+  const auto left = warp.all(a);
   const auto right = warp.all(b);
-  for (int i = 0; i < Count; ++i) {
-    const auto left = warp.all(a[i]);
-    for (int e = 0; e < 8; ++e) {
-      double& sum = c[2 * i + e / 4];
-      sum = algo::mul_add(left.at(warp.rank() / 4 * 4 + e % 4), right.at(warp.rank() % 4 * 8 + e), sum);
-    }
+  for (int t = 0; t < 4; ++t) {
+    even = algo::mul_add(left.at(warp.rank() / 4 * 4 + t), right.at(warp.rank() % 4 * 8 + t), even);
+    odd = algo::mul_add(left.at(warp.rank() / 4 * 4 + t), right.at(warp.rank() % 4 * 8 + 4 + t), odd);
   }
 #endif
 }
@@ -132,35 +126,19 @@ class WarpCholesky {
   SHOAL_INLINE void update_column(int j, W right, Left left) {
     SHOAL_UNROLL
     for (int i = 0; i < Tiles; ++i) {
-      if (i >= j && (i - j) % 2 == 0) {
-        i + 1 < Tiles ? update_tiles<2>(i, j, right, left) : update_tiles<1>(i, j, right, left);
+      if (i < j) {
+        continue;
       }
-    }
-  }
-
-  /// The same for `Count` tiles from (i, j) down.
-  template <int Count, class Left>
-  SHOAL_INLINE void update_tiles(int i, int j, W right, Left left) {
-    double a[2][Count];  // Real and imaginary parts.
-    double c[2][2 * Count];
-    SHOAL_UNROLL
-    for (int e = 0; e < 2 * Count; ++e) {
-      const algo::Complex<double> factor = algo::as_complex(left(i + e / 2));
-      const algo::Complex<double> sum = algo::as_complex(tile(i + e / 2, j)[e % 2]);
-      a[0][e / 2] = factor.re;
-      a[1][e / 2] = factor.im;
-      c[0][e] = sum.re;
-      c[1][e] = sum.im;
-    }
-    add_product(warp_, c[0], a[0], algo::real(right));
-    if constexpr (algo::is_complex<S>) {
-      add_product(warp_, c[1], a[0], right.im);
-      add_product(warp_, c[0], a[1], -right.im);
-      add_product(warp_, c[1], a[1], right.re);
-    }
-    SHOAL_UNROLL
-    for (int e = 0; e < 2 * Count; ++e) {
-      tile(i + e / 2, j)[e % 2] = algo::from_complex<W>({c[0][e], c[1][e]});
+      const W a = left(i);
+      W* const c = tile(i, j);
+      if constexpr (algo::is_complex<S>) {
+        add_product(warp_, c[0].re, c[1].re, a.re, right.re);
+        add_product(warp_, c[0].im, c[1].im, a.re, right.im);
+        add_product(warp_, c[0].re, c[1].re, a.im, -right.im);
+        add_product(warp_, c[0].im, c[1].im, a.im, right.re);
+      } else {
+        add_product(warp_, c[0], c[1], a, right);
+      }
     }
   }
 

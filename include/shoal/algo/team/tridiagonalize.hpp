@@ -20,6 +20,7 @@ SHOAL_INLINE void eliminate_column(T team, int k, int n, TeamRows<T, S, N>& a, E
   using R = LaneOf<S>;
   using Rows = TeamRows<T, S, N>;
   constexpr int first_slot = Start / T::size;
+  constexpr int end = Start + phase_length<N> < N ? Start + phase_length<N> : N;
 
   S u[Rows::slots];
   S alpha = zero<S>();
@@ -28,7 +29,7 @@ SHOAL_INLINE void eliminate_column(T team, int k, int n, TeamRows<T, S, N>& a, E
   for (int r = first_slot; r < Rows::slots; ++r) {
     S x = a.entry[r][Start];
     SHOAL_UNROLL
-    for (int j = Start + 1; j < Start + phase_length<N> && j < N; ++j) {
+    for (int j = Start + 1; j < end; ++j) {
       x = select(j == k, a.entry[r][j], x);
     }
     const int row = Rows::row(team, r);

@@ -13,15 +13,24 @@ std::array<Index, 4> lane_limits(Operation operation) {
   const bool wide = instruction_set() == InstructionSet::avx512;
   switch (operation) {
     case Operation::solve_triangular:
-      return wide ? Limits{40, 24, 28, 20} : Limits{23, 20, 28, 16};
+      return wide ? Limits{31, 20, 24, 12} : Limits{23, 14, 23, 10};
     case Operation::lu_solve:
+      return wide ? Limits{56, 31, 40, 24} : Limits{24, 15, 24, 12};
     case Operation::cho_solve:
-      return {56, wide ? 32 : 28, 40, 24};
+      return wide ? Limits{56, 31, 31, 23} : Limits{43, 24, 31, 17};
+    case Operation::inv:
+      return wide ? Limits{60, 39, 44, 24} : Limits{28, 19, 23, 23};
+    case Operation::lu_factor:
+    case Operation::det:
+    case Operation::slogdet:
+      return wide ? Limits{64, 48, 48, 31} : Limits{35, 28, 31, 24};
+    case Operation::cholesky:
+      return {64, 56, 48, 40};
     case Operation::lauum:
     case Operation::cho_inverse:
       return {56, 36, 48, 32};
     default:
-      return {wide || operation == Operation::cholesky ? 64 : 56, 48, 48, 32};
+      return wide ? Limits{64, 48, 48, 32} : Limits{56, 40, 48, 32};
   }
 }
 

@@ -1,5 +1,6 @@
 // The kernels of row_kernels.hpp, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "cpu/row_kernels.hpp"
+#include "cpu/rows/cholesky.hpp"
 #include "cpu/rows/linear.hpp"
 #include "cpu/rows/triangle.hpp"
 #include "cpu/rows/tridiagonalize.hpp"
@@ -24,6 +25,9 @@ void run(const Specific& call, Index begin, Index end, std::byte* scratch) {
 template <>
 LaneKernel<LinearCall> row_kernel<LinearCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
   using namespace SHOAL_ISA;
+  if (problem.operation == Operation::cholesky) {
+    return {1, RowCholesky<S>::scratch_bytes(problem), run<RowCholesky<S>>};
+  }
   return {1, RowLinear<S>::scratch_bytes(problem), run<RowLinear<S>>};
 }
 

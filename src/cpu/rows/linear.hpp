@@ -1,10 +1,10 @@
-// A LinearCall on one member, by rows. The steps and statuses are those of `run_in_lanes`.
+// A LinearCall other than `cholesky` on one member, by rows. The steps and statuses are those of `run_in_lanes`.
 #pragma once
 
 #include "core/linear_lanes.hpp"
 #include "core/patch.hpp"
 #include "cpu/rows/column.hpp"
-#include "cpu/rows/factors.hpp"
+#include "cpu/rows/lu.hpp"
 #include "cpu/rows/moves.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
@@ -32,9 +32,7 @@ class RowLinear {
 
   [[nodiscard]] Status run(Index b) const {
     const Operation operation = call_.operation;
-    const Outcome outcome = eliminates(operation)              ? eliminate(b)
-                            : operation == Operation::cholesky ? take_root(b)
-                                                               : substitute_given(b);
+    const Outcome outcome = eliminates(operation) ? eliminate(b) : substitute_given(b);
     return algo::status_of<R>({outcome.finite, outcome.succeeded, failure_of(operation)});
   }
 
@@ -78,7 +76,7 @@ class RowLinear {
     }
     const R factor = is_made_safe(call_.operation) ? algo::safety_factor(bulk) : 1;
     multiply(a_, n_, n_, factor);
-    const bool regular = RowFactors<S>(a_, n_, divisors_).factor_lu(pivots_);
+    const bool regular = RowLu<S>(a_, n_, divisors_).factor(pivots_);
     if (is_determinant(call_.operation)) {
       return {true, MemberIo<S>{call_, b}.store_determinant(factors(), factor)};
     }
@@ -87,26 +85,11 @@ class RowLinear {
       MemberIo<S>{call_, b}.store_pivots(factors());
       return {true, regular && algo::is_finite(a_.bulk(n_, n_))};
     }
+    if (call_.operation == Operation::inv) {
+      return {true, regular && invert(b, factor)};
+    }
     const Outcome solved = solve(b, a_, factor);
     return {solved.finite, regular && solved.succeeded};
-  }
-
-  /// The transpose of A is U^H U, with U = L^T. Whatever is not finite spreads to a pivot, so only a failure is
-  /// screened.
-  [[nodiscard]] Outcome take_root(Index b) const {
-    const auto load = [&] {
-      MemberView<S>(call_.a, b).transposed().load(a_, n_, n_);
-      for (int k = 0; algo::is_complex<S> && k < n_; ++k) {
-        a_(k, k) = algo::from_real<S>(algo::real(a_(k, k)));
-      }
-    };
-    load();
-    if (!RowFactors<S>(a_, n_, divisors_).factor_cholesky()) {
-      load();
-      return {algo::is_finite(a_.bulk(n_, n_)), false};
-    }
-    MemberView<S>(call_.x, b).transposed().store(a_, n_, n_);
-    return {true, true};
   }
 
   /// Every entry off the diagonal is multiplied into the solution, so they are screened only if that is not finite.
@@ -143,39 +126,66 @@ class RowLinear {
 
   [[nodiscard]] bool has_unit_diagonal() const { return call_.a.region.gap != 0 && !call_.diagonal.present(); }
 
-  /// With the factors `a` of `factor` A. One right-hand side is kept as a row.
+  /// With the factors `a` of `factor` A. One right-hand side is kept as a row. Whatever is not finite spreads to the
+  /// unknowns that are found last, so B is screened only if they are not finite.
   [[nodiscard]] Outcome solve(Index b, ByRows<S> a, R factor) const {
     const bool single = has_single_column(call_);
     const auto view = [&](const Operand& operand, Index first) SHOAL_INLINE_LAMBDA {
-      const MemberView<S> columns = MemberView<S>(operand, b).from_column(first);
+      const MemberView<S> columns = MemberView<S>(operand, b).from(0, first);
       return single ? columns.transposed() : columns;
     };
-    R input_bulk = 0;
-    R result_bulk = 0;
+    const int rows = single ? 1 : n_;
+    const bool ends_below = call_.a.region.side > 0 && call_.operation != Operation::cho_solve;
+    const ByRows<S> found_last = x_.from(ends_below ? rows - 1 : 0, 0);
+    Outcome outcome{true, true};
     for (Index first = 0; first < columns_; first += most_columns) {
-      const int rows = single ? 1 : n_;
       const int cols = single ? n_ : clipped(columns_, first, most_columns);
       const auto conjugate = [&]() SHOAL_INLINE_LAMBDA {
         x_.transform(algo::is_complex<S> && call_.conjugate ? rows : 0, cols,
                      [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
       };
-      if (call_.operation == Operation::inv) {
-        x_.transform(rows, cols, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
-        for (int k = 0; k < cols; ++k) {
-          x_(first + k, k) = algo::from_real<S>(factor);
-        }
-      } else {
-        view(call_.b, first).load(x_, rows, cols);
-        input_bulk += x_.bulk(rows, cols);
-        multiply(x_, rows, cols, factor);
-      }
+      view(call_.b, first).load(x_, rows, cols);
+      multiply(x_, rows, cols, factor);
       conjugate();
       single ? substitute_column(b, a) : substitute_rows(a, cols);
       conjugate();
-      result_bulk += x_.bulk(rows, cols);
-      view(call_.x, first).store(x_, rows, cols);
+      if (algo::is_finite(found_last.bulk(1, cols))) {
+        view(call_.x, first).store(x_, rows, cols);
+      } else {
+        view(call_.b, first).load(x_, rows, cols);
+        outcome = {outcome.finite && algo::is_finite(x_.bulk(rows, cols)), false};
+      }
     }
-    return {algo::is_finite(input_bulk), algo::is_finite(result_bulk)};
+    return outcome;
+  }
+
+  /// A^-1 = U^-1 L^-1 P. With P left to the end, L^-1 is a triangle and takes a third of the work. Returns whether the
+  /// inverse is finite.
+  [[nodiscard]] bool invert(Index b, R factor) const {
+    x_.clear(n_, n_);
+    std::array<int, most_columns> places;
+    for (int k = 0; k < n_; ++k) {
+      x_(k, k) = algo::from_real<S>(factor);
+      places[k] = k;
+    }
+    for (int k = 0; k < n_; k += Products::tile_cols) {
+      Products::substitute(Coefficients<S>::of(a_.from(k, k)), {}, x_.from(k, k), n_ - k,
+                           std::min(Products::tile_cols, n_ - k));
+    }
+    Products::substitute_upper(Coefficients<S>::of(a_), {divisors_}, x_, n_, n_);
+    for (int k = 0; k < n_; ++k) {
+      std::swap(places[k], places[pivots_[k]]);
+    }
+    algo::for_groups<4>(0, n_, [&, from = x_, to = a_, n = n_]<int Rows>(int i) SHOAL_INLINE_LAMBDA {
+      for (int j = 0; j < n; ++j) {
+        SHOAL_UNROLL_FIXED
+        for (int r = 0; r < Rows; ++r) {
+          std::memcpy(&to(i + r, places[j]), &from(i + r, j), sizeof(S));
+        }
+      }
+    });
+    MemberView<S>(call_.x, b).store(a_, n_, n_);
+    return algo::is_finite(x_.bulk(1, n_));
   }
 
   /// The diagonal of the lower triangle, or of the upper.

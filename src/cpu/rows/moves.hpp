@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 
+#include "cpu/rows/lookahead.hpp"
 #include "cpu/rows/strip.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
@@ -12,13 +14,20 @@ template <algo::Number S>
 SHOAL_INLINE void transpose_square(ByRows<S> from, ByRows<S> to) {
   using Strips = Strip<S>;
   constexpr int size = Strips::size;
-  Pack<algo::LaneOf<S>> square[size];
+  using R = algo::LaneOf<S>;
+  Pack<R> square[size];
+  constexpr int half = sizeof(Strips) > 16 ? size / 2 : 0;  // The largest blocks change places as they are loaded.
   SHOAL_UNROLL_FIXED
   for (int i = 0; i < size; ++i) {
-    square[i] = Strips::load(&from(i, 0)).v;
+    if constexpr (half > 0) {
+      const ByRows<S> block = from.from(i % half, i / half * half);
+      square[i] = load_halves(reinterpret_cast<const R*>(&block(0, 0)), reinterpret_cast<const R*>(&block(half, 0)));
+    } else {
+      square[i] = Strips::load(&from(i, 0)).v;
+    }
   }
-  if constexpr (size > 1) {
-    transpose(square);
+  if constexpr (size > 1 && half != 1) {
+    transpose<R, 1, half>(square);
   }
   SHOAL_UNROLL_FIXED
   for (int i = 0; i < size; ++i) {
@@ -52,10 +61,10 @@ class MemberView {
     return other;
   }
 
-  /// For a view of everything.
-  [[nodiscard]] SHOAL_INLINE MemberView from_column(Index col) const {
+  /// The region moves with the origin.
+  [[nodiscard]] SHOAL_INLINE MemberView from(Index row, Index col) const {
     MemberView other = *this;
-    other.origin_ += col * col_stride_;
+    other.origin_ += row * row_stride_ + col * col_stride_;
     return other;
   }
 
@@ -68,14 +77,38 @@ class MemberView {
   }
   [[nodiscard]] SHOAL_INLINE ByRows<S> rows() const { return {&(*this)(0, 0), row_stride_}; }
 
+  /// Those of a rectangle, if it lies by rows or by columns.
+  [[nodiscard]] SHOAL_INLINE Runs runs(int rows, int cols) const {
+    const bool turned = !lies_by_rows();
+    const MemberView x = turned ? transposed() : *this;
+    constexpr auto entry = static_cast<Index>(sizeof(S));
+    return {reinterpret_cast<const std::byte*>(&x(0, 0)), x.row_stride_ * entry, (turned ? rows : cols) * entry,
+            x.lies_by_rows() ? (turned ? cols : rows) : 0};
+  }
+
   /// Outside the region, and in the padding, it leaves zeros.
   void load(ByRows<S> to, int rows, int cols) const {
-    const int first = region_.side == 0 ? (cols - 1) / size * size : 0;
-    to.from(0, first).transform(rows, cols - first, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+    const int first = region_.side == 0 ? cols / size * size : 0;
+    to.from(0, first).clear(rows, cols - first);
     move<true>(to, rows, cols);
   }
 
   void store(ByRows<S> from, int rows, int cols) const { move<false>(from, rows, cols); }
+
+  /// For a view of everything.
+  void clear(int rows, int cols) const {
+    const bool turned = !lies_by_rows();
+    const MemberView x = turned ? transposed() : *this;
+    const int length = turned ? rows : cols;
+    for (int i = 0; length > 0 && i < (turned ? cols : rows); ++i) {
+      if (x.lies_by_rows()) {
+        std::memset(&x(i, 0), 0, length * sizeof(S));
+      }
+      for (int j = 0; !x.lies_by_rows() && j < length; ++j) {
+        x(i, j) = algo::zero<S>();
+      }
+    }
+  }
 
  private:
   /// The columns of a row that are in the region.
@@ -126,7 +159,7 @@ class MemberView {
       }
     };
     if constexpr (In) {
-      outside.transform(whole ? 0 : size, size, [](Strips) SHOAL_INLINE_LAMBDA { return Strips::zero(); });
+      outside.clear(whole ? 0 : size, size);
       move_lines();
       transpose_square(outside, local.from(top, left));
     } else {
@@ -145,7 +178,18 @@ class MemberView {
         const int count = x.end_of(i, cols) - first;
         In ? copy(&own(i, first), count, &local(i, first)) : copy(&local(i, first), count, &own(i, first));
       }
-    } else if (const MemberView across = x.transposed(); rows > 1 && across.lies_by_rows()) {
+    } else if (const MemberView across = x.transposed();
+               across.lies_by_rows() && x.region_.side == 0 && std::min(rows, cols) >= size) {
+      const ByRows<S> columns = across.rows();
+      for (int next_left = 0; next_left < cols; next_left += size) {  // The last squares overlap those before.
+        const int left = std::min(next_left, cols - size);
+        for (int next_top = 0; next_top < rows; next_top += size) {
+          const int top = std::min(next_top, rows - size);
+          In ? transpose_square(columns.from(left, top), local.from(top, left))
+             : transpose_square(local.from(top, left), columns.from(left, top));
+        }
+      }
+    } else if (rows > 1 && across.lies_by_rows()) {
       for (int left = 0; left < cols; left += size) {
         const int end = across.end_of(std::min(left + size, cols) - 1, rows);
         for (int top = across.begin_of(left) / size * size; top < end; top += size) {

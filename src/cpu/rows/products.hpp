@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 
 #include "cpu/rows/strip.hpp"
 #include "shoal/algo/lane/groups.hpp"
@@ -55,18 +56,26 @@ class RowProducts {
   static constexpr int tile_rows = 4;
   static constexpr int tile_strips = sizeof(Strips) == 64 ? 4 : algo::is_complex<S> ? 2 : 3;
   static constexpr int tile_cols = tile_strips * Strips::size;
+  /// Whole tiles cover a square of this side.
+  static constexpr int panel_cols = std::lcm(tile_rows, tile_cols);
 
   /// C <- C - A B.
   static void subtract(Coefficients<S> a, ByRows<S> b, ByRows<S> c, int rows, int cols, int inner) {
-    for_each_tile(0, rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
+    for_each_tile(rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
       tile = {Finish::subtract, a.from(i, 0), b.from(0, j), c.from(i, j), inner};
     });
   }
 
   /// X <- L^-1 X, for the lower triangle of `l`.
   static void substitute(Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int n, int cols) {
-    for_each_tile(0, n, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
-      tile = {Finish::solve, l.from(i, 0), x.from(0, j), x.from(i, j), i, diagonal.from(i)};
+    substitute_after(0, l, diagonal, x, n, cols);
+  }
+
+  /// `substitute` for `rows` more rows of X, after the first `known`. `l` starts at the first of them.
+  SHOAL_INLINE static void substitute_after(int known, Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int rows,
+                                            int cols) {
+    for_each_tile(rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
+      tile = {Finish::solve, l.from(i, 0), x.from(0, j), x.from(known + i, j), known + i, diagonal.from(known + i)};
     });
   }
 
@@ -75,17 +84,11 @@ class RowProducts {
     substitute(u.reversed(n), diagonal.reversed(n), x.reversed(n), n, cols);
   }
 
-  /// The strips of C that cover its lower triangle <- those of L^H L. L is zero above its diagonal.
-  static void multiply_triangle(ByRows<S> l, ByRows<S> c, int n) {
-    for (int left = 0; left < n; left += tile_cols) {
-      for (int top = left; top < n; top += tile_rows) {
-        const int bottom = std::min(top + tile_rows, n);
-        const int cols = std::min(bottom - left, tile_cols);
-        for_each_tile(top, bottom, cols, [&](int i, int /*j*/, Tile& tile) SHOAL_INLINE_LAMBDA {
-          tile = {Finish::assign, Coefficients<S>::adjoint_of(l.from(i, i)), l.from(i, left), c.from(i, left), n - i};
-        });
-      }
-    }
+  /// C <- A B.
+  SHOAL_INLINE static void multiply(Coefficients<S> a, ByRows<S> b, ByRows<S> c, int rows, int cols, int inner) {
+    for_each_tile(rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
+      tile = {Finish::assign, a.from(i, 0), b.from(0, j), c.from(i, j), inner};
+    });
   }
 
  private:
@@ -102,12 +105,12 @@ class RowProducts {
   };
 
   template <class Describe>
-  SHOAL_INLINE static void for_each_tile(int top, int bottom, int cols, Describe describe) {
+  SHOAL_INLINE static void for_each_tile(int rows, int cols, Describe describe) {
     for (int j = 0; j < cols;) {
       // A single strip at the end would wait on its own sums, so it shares with the tile before.
       const auto rest = static_cast<int>(divide_up(cols - j, Strips::size));
       const int strips = rest == tile_strips + 1 ? (rest + 1) / 2 : std::min(rest, tile_strips);
-      algo::for_groups<tile_rows>(top, bottom, [&]<int Rows>(int i) SHOAL_INLINE_LAMBDA {
+      algo::for_groups<tile_rows>(0, rows, [&]<int Rows>(int i) SHOAL_INLINE_LAMBDA {
         Tile tile;
         describe(i, j, tile);
         run_up_to<Rows, tile_strips>(strips, tile);

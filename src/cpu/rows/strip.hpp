@@ -156,6 +156,10 @@ struct ByRows {
     }
   }
 
+  SHOAL_INLINE void clear(int rows, int cols) const {
+    transform(rows, cols, [](Strip<S>) SHOAL_INLINE_LAMBDA { return Strip<S>::zero(); });
+  }
+
   /// Of the strips that cover the first rows and columns, or their lower triangle.
   [[nodiscard]] algo::LaneOf<S> bulk(int rows, int cols, bool lower = false) const {
     using Reals = Strip<algo::LaneOf<S>>;

@@ -1,5 +1,5 @@
-// LU and Cholesky factors of a matrix by rows, in scratch. Both halve the columns down to one strip, so that most of
-// the work is in products.
+// LU factors of a matrix by rows, in scratch. The columns are halved down to one strip, so that most of the work is in
+// products.
 #pragma once
 
 #include "cpu/rows/products.hpp"
@@ -7,7 +7,7 @@
 namespace shoal::detail::SHOAL_ISA {
 
 template <algo::Number S>
-class RowFactors {
+class RowLu {
   using R = algo::LaneOf<S>;
   using P = Pack<R>;
   using Strips = Strip<S>;
@@ -15,13 +15,10 @@ class RowFactors {
   static constexpr int size = Strips::size;
 
  public:
-  SHOAL_INLINE RowFactors(ByRows<S> a, int n, algo::Divisor<S>* divisors) : a_(a), n_(n), divisors_(divisors) {}
+  SHOAL_INLINE RowLu(ByRows<S> a, int n, algo::Divisor<S>* divisors) : a_(a), n_(n), divisors_(divisors) {}
 
   /// P A = L U, where the first of equal candidates is the pivot. Returns whether no pivot is zero or out of range.
-  [[nodiscard]] bool factor_lu(int* pivots) const { return eliminate(0, n_, pivots); }
-
-  /// A = U^H U from the upper triangle, with zeros below it. Returns whether every pivot was positive.
-  [[nodiscard]] bool factor_cholesky() const { return take_roots(0, n_); }
+  [[nodiscard]] bool factor(int* pivots) const { return eliminate(0, n_, pivots); }
 
  private:
   SHOAL_INLINE static int middle_of(int begin, int end) { return begin + (end - begin + size) / (2 * size) * size; }
@@ -84,52 +81,6 @@ class RowFactors {
       }
     }
     return regular;
-  }
-
-  /// This square on the diagonal has had all earlier steps.
-  bool take_roots(int begin, int end) const {  // NOLINT(misc-no-recursion)
-    if (end - begin <= size) {
-      return take_roots_in_strip(begin, end);
-    }
-    const int middle = middle_of(begin, end);
-    if (!take_roots(begin, middle)) {
-      return false;
-    }
-    const ByRows<S> upper = a_.from(begin, middle);
-    Products::substitute(Coefficients<S>::adjoint_of(a_.from(begin, begin)), {divisors_ + begin}, upper, middle - begin,
-                         end - middle);
-    for (int left = middle; left < end; left += Products::tile_cols) {
-      const int right = std::min(left + Products::tile_cols, end);
-      const auto subtract = [&](int top, int bottom, int first) SHOAL_INLINE_LAMBDA {
-        Products::subtract(Coefficients<S>::adjoint_of(a_.from(begin, top)), a_.from(begin, first), a_.from(top, first),
-                           bottom - top, right - first, middle - begin);
-      };
-      subtract(middle, left, left);
-      for (int top = left; top < right; top += size) {
-        subtract(top, std::min(top + size, right), top);
-      }
-    }
-    return take_roots(middle, end);
-  }
-
-  [[gnu::noinline]] bool take_roots_in_strip(int begin, int end) const {
-    const ByRows<S> a = a_.from(begin, begin);
-    for (int k = 0; k < end - begin; ++k) {
-      const R square = algo::real(a(k, k));
-      if (!algo::is_positive(square)) {
-        return false;
-      }
-      const algo::Divisor<R> root = algo::root_divisor(square);
-      const algo::Divisor<S> divisor{algo::from_real<S>(root.scaled), algo::from_real<S>(root.inverse), root.down};
-      divisors_[begin + k] = divisor;
-      const Strips row{select(P(k) < Strips::places(), Strips::load(&a(k, 0)).v, P(0))};
-      const Strips top = row.over(divisor);
-      Strips{select(P(k) == Strips::places(), Strips::repeat(divisor.scaled).v, top.v)}.store(&a(k, 0));
-      for (int i = k + 1; i < end - begin; ++i) {
-        Strips::load(&a(i, 0)).less(Strips::spread(a(k, i)), top, Strips::signs(true)).store(&a(i, 0));
-      }
-    }
-    return true;
   }
 
   ByRows<S> a_;

@@ -1,0 +1,104 @@
+// The CPU's kernels by rows: the edges of their panels, and the few entries that they screen in place of all.
+#include <cmath>
+
+#include "support/targets.hpp"
+
+namespace shoal::test {
+namespace {
+
+std::vector<Target> by_rows(Work work) {
+  return route_targets([=](const Target& target) {
+    return target.name.starts_with("CpuLaneRows") && (work == Work::anything || target.work == work);
+  });
+}
+
+SHOAL_SUITE(Panels, by_rows(Work::anything));
+SHOAL_SUITE(LinearScreens, by_rows(Work::linear));
+SHOAL_SUITE(LauumScreens, by_rows(Work::lauum));
+
+TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
+  using enum Arrangement;
+  int turn = 0;
+  for_each_kind([&](const JobKind& kind) {
+    // Successive kinds go through every remainder of a panel's width. The last size is fetched ahead in every type.
+    for (const Index size : {11, 25, 37, 49, 61, 183}) {
+      const Index n = size + turn % 12;
+      const ElementType type = scalar_types.at((turn + size / 12) % 4);
+      SCOPED_TRACE(std::string(detail::name_of(type)) + ", n = " + std::to_string(n));
+      const Job job = kind.make({type, 2, n});
+      const Results expected = results_of(job);
+      EXPECT_EQ(fault(job, expected, 1), "");
+      EXPECT_TRUE(results_of(job, {padded_columns, padded_columns}) == expected);
+    }
+    ++turn;
+  });
+}
+
+TEST_P(LinearScreens, CholeskyFindsANonfiniteEntryBeforeOrAfterTheFirstBadPivot) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = cholesky_job({type, 4, n});
+    Data& a = job.inputs[0];
+    a.set(0, 0, 0, -1);
+    a.set(0, n - 1, n / 2, NAN);
+    a.set(1, n - 1, n - 1, -1);
+    a.set(1, 1, 0, HUGE_VAL);
+    a.set(2, n / 2, n / 2, -1);
+    for (const bool in_place : {false, true}) {
+      const Results results = results_of(job, {.in_place = in_place});
+      EXPECT_EQ(status_of(results, 0), Status::nonfinite);
+      EXPECT_EQ(status_of(results, 1), Status::nonfinite);
+      EXPECT_EQ(status_of(results, 2), Status::not_positive_definite);
+      EXPECT_EQ(status_of(results, 3), Status::ok);
+    }
+  });
+}
+
+TEST_P(LinearScreens, ANonfiniteRightHandSideIsFoundInAnyRowThoughNoOtherDependsOnIt) {
+  for_each_size([&](ElementType type, Index n) {
+    const Size size{type, 3, n};
+    for (Job job :
+         {solve_job(size, 3), cho_solve_job(size, 3, Triangle::lower), cho_solve_job(size, 3, Triangle::upper),
+          triangular_job(size, 3, Triangle::lower, Transform::none, Diagonal::own),
+          triangular_job(size, 3, Triangle::lower, Transform::adjoint, Diagonal::unit)}) {
+      for (Index b = 0; b < 3; ++b) {
+        job.inputs[0].fill(b, [](Index i, Index j) { return i == j ? 1 : 0; });
+        job.inputs[1].set(b, b * (n - 1) / 2, b, HUGE_VAL);
+      }
+      const Results results = results_of(job, {.in_place = true});
+      for (Index b = 0; b < 3; ++b) {
+        EXPECT_TRUE(failed(results, b, Status::nonfinite));
+      }
+    }
+  });
+}
+
+TEST_P(LinearScreens, AnInverseThatOverflowsInAnyRowIsSingular) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = inv_job({type, 3, n});
+    const double tiny = is_single(type) ? 1e-40 : 1e-310;
+    for (Index b = 0; b < 3; ++b) {
+      job.inputs[0].fill(b, [&](Index i, Index j) { return i != j ? 0 : i == b * (n - 1) / 2 ? tiny : 1; });
+    }
+    const Results results = results_of(job);
+    for (Index b = 0; b < 3; ++b) {
+      EXPECT_TRUE(failed(results, b, Status::singular));
+    }
+  });
+}
+
+TEST_P(LauumScreens, OnlyAnEntryOverflowsAndANonfiniteInputIsNamedFirst) {
+  for_each_size([&](ElementType type, Index n) {
+    Job job = lauum_job({type, 2, n});
+    const double large = std::ldexp(1.0, is_single(type) ? 63 : 511);  // Its square is in range, but not n of them.
+    job.inputs[0].fill(0, [&](Index i, Index j) { return i == j ? large : 0; });
+    job.inputs[0].set(1, 0, 0, 4 * large);
+    job.inputs[0].set(1, n - 1, n - 1, NAN);
+    const Results results = results_of(job);
+    EXPECT_EQ(status_of(results, 0), Status::ok);
+    EXPECT_EQ(results[0](0, n - 1, n - 1), large * large);
+    EXPECT_TRUE(failed(results, 1, Status::nonfinite));
+  });
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,4 +1,5 @@
 // The CPU's kernels by rows: the edges of their panels, and the few entries that they screen in place of all.
+#include <array>
 #include <cmath>
 
 #include "support/targets.hpp"
@@ -82,6 +83,29 @@ TEST_P(LinearScreens, AnInverseThatOverflowsInAnyRowIsSingular) {
     const Results results = results_of(job);
     for (Index b = 0; b < 3; ++b) {
       EXPECT_TRUE(failed(results, b, Status::singular));
+    }
+  });
+}
+
+TEST_P(LinearScreens, AnOverflowAboveTheDiagonalOfUIsSingular) {
+  for_each_size([&](ElementType type, Index n) {
+    if (n < 4) {
+      return;
+    }
+    Job job = lu_factor_job({type, 4, n});
+    const double huge = is_single(type) ? 3e38 : 1.7e308;
+    // Step k adds row k to the next, which doubles one entry. In the last member that entry stays in range.
+    const std::array<std::pair<Index, Index>, 4> places{{{0, 2}, {0, n - 1}, {n - 3, n - 1}, {0, n - 1}}};
+    for (Index b = 0; b < 4; ++b) {
+      const auto [k, col] = places.at(b);
+      job.inputs[0].fill(b, [](Index i, Index j) { return i == j ? 1.0 : 0.0; });
+      job.inputs[0].set(b, k + 1, k, -1);
+      job.inputs[0].set(b, k, col, b < 3 ? huge : huge / 2);
+      job.inputs[0].set(b, k + 1, col, b < 3 ? huge : huge / 2);
+    }
+    const Results results = results_of(job);
+    for (Index b = 0; b < 4; ++b) {
+      EXPECT_EQ(status_of(results, b), b < 3 ? Status::singular : Status::ok);
     }
   });
 }

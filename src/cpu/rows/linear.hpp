@@ -6,6 +6,7 @@
 #include "cpu/rows/column.hpp"
 #include "cpu/rows/lu.hpp"
 #include "cpu/rows/moves.hpp"
+#include "shoal/algo/lane/groups.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
 
@@ -83,7 +84,7 @@ class RowLinear {
     if (call_.operation == Operation::lu_factor) {
       MemberView<S>(call_.x, b).store(a_, n_, n_);
       MemberIo<S>{call_, b}.store_pivots(factors());
-      return {true, regular && algo::is_finite(a_.bulk(n_, n_))};
+      return {true, regular};  // An overflow spreads down its column or along its row, and so to a pivot.
     }
     if (call_.operation == Operation::inv) {
       return {true, regular && invert(b, factor)};

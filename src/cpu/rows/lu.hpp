@@ -21,7 +21,11 @@ class RowLu {
   [[nodiscard]] bool factor(int* pivots) const { return eliminate(0, n_, pivots); }
 
  private:
-  SHOAL_INLINE static int middle_of(int begin, int end) { return begin + (end - begin + size) / (2 * size) * size; }
+  /// At the edge of a tile, so that the products have few narrow ones.
+  SHOAL_INLINE static int middle_of(int begin, int end) {
+    const auto nearest = [&](int unit) SHOAL_INLINE_LAMBDA { return begin + (end - begin + unit) / (2 * unit) * unit; };
+    return end - begin > Products::tile_cols ? nearest(Products::tile_cols) : nearest(size);
+  }
 
   /// These columns have had all earlier steps.
   bool eliminate(int begin, int end, int* pivots) const {  // NOLINT(misc-no-recursion)

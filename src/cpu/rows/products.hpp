@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "cpu/rows/strip.hpp"
-#include "shoal/algo/lane/groups.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
 
@@ -51,10 +50,14 @@ struct Diagonal {
 template <algo::Number S>
 class RowProducts {
   using Strips = Strip<S>;
+  static constexpr bool wide = sizeof(Strips) == 64;
+  /// Sixteen registers hold only eight complex sums, whose two multiply-adds a step would wait for each other. So the
+  /// imaginary parts of the coefficients have sums of their own, which are multiplied by i once, at the end.
+  static constexpr bool parts_apart = algo::is_complex<S> && !wide;
 
  public:
-  static constexpr int tile_rows = 4;
-  static constexpr int tile_strips = sizeof(Strips) == 64 ? 4 : algo::is_complex<S> ? 2 : 3;
+  static constexpr int tile_rows = parts_apart ? 3 : 4;
+  static constexpr int tile_strips = wide ? 4 : parts_apart ? 2 : 3;
   static constexpr int tile_cols = tile_strips * Strips::size;
   /// Whole tiles cover a square of this side.
   static constexpr int panel_cols = std::lcm(tile_rows, tile_cols);
@@ -110,19 +113,26 @@ class RowProducts {
       // A single strip at the end would wait on its own sums, so it shares with the tile before.
       const auto rest = static_cast<int>(divide_up(cols - j, Strips::size));
       const int strips = rest == tile_strips + 1 ? (rest + 1) / 2 : std::min(rest, tile_strips);
-      algo::for_groups<tile_rows>(0, rows, [&]<int Rows>(int i) SHOAL_INLINE_LAMBDA {
+      for (int i = 0; i < rows; i += tile_rows) {
         Tile tile;
         describe(i, j, tile);
-        run_up_to<Rows, tile_strips>(strips, tile);
-      });
+        run_rows<tile_rows>(rows - i, strips, tile);
+      }
       j += strips * Strips::size;
     }
   }
 
-  template <int Rows, int Most>
-  SHOAL_INLINE static void run_up_to(int strips, const Tile& tile) {
-    if constexpr (Most > 0) {
-      strips == Most ? run<Rows, Most>(tile) : run_up_to<Rows, Most - 1>(strips, tile);
+  template <int Rows>
+  SHOAL_INLINE static void run_rows(int rows, int strips, const Tile& tile) {
+    if constexpr (Rows > 0) {
+      rows >= Rows ? run_strips<Rows, tile_strips>(strips, tile) : run_rows<Rows - 1>(rows, strips, tile);
+    }
+  }
+
+  template <int Rows, int Count>
+  SHOAL_INLINE static void run_strips(int strips, const Tile& tile) {
+    if constexpr (Count > 0) {
+      strips == Count ? run<Rows, Count>(tile) : run_strips<Rows, Count - 1>(strips, tile);
     }
   }
 
@@ -144,6 +154,8 @@ class RowProducts {
     } else {
       each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s] = Strips::load(&c(r, s * Strips::size)); });
     }
+    Strips imaginary[Rows][Count];
+    each([&](int r, int s) SHOAL_INLINE_LAMBDA { imaginary[r][s] = Strips::zero(); });
     const S* a = tile.a.data;
     const S* b = tile.b.data;
     for (int k = tile.inner; k > 0; --k, a += col_step, b += tile.b.pitch) {
@@ -152,8 +164,18 @@ class RowProducts {
       for (int s = 0; s < Count; ++s) {
         row[s] = {in_register(Strips::load(b + s * Strips::size).v)};
       }
-      each([&](int r, int s)
-               SHOAL_INLINE_LAMBDA { sums[r][s] = sums[r][s].less(Strips::spread(a[r * row_step]), row[s], signs); });
+      each([&](int r, int s) SHOAL_INLINE_LAMBDA {
+        const auto factor = Strips::spread(a[r * row_step]);
+        if constexpr (parts_apart) {
+          sums[r][s].v = neg_mul_add(factor.re, row[s].v, sums[r][s].v);
+          imaginary[r][s].v = mul_add(factor.im, row[s].v, imaginary[r][s].v);
+        } else {
+          sums[r][s] = sums[r][s].less(factor, row[s], signs);
+        }
+      });
+    }
+    if constexpr (parts_apart) {
+      each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s].v = sums[r][s].v - imaginary[r][s].turned(signs); });
     }
     if (tile.finish == Finish::assign) {
       each([&](int r, int s) SHOAL_INLINE_LAMBDA { sums[r][s] = {Strips::zero().v - sums[r][s].v}; });

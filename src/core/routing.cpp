@@ -44,6 +44,7 @@ constexpr Operations eigh = is_eigh;
 constexpr Operations standard = among<Operation::eigh, Operation::eigvalsh>;
 constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operation) && !finds_vectors(operation); };
 constexpr Operations eig = is_eig;
+constexpr Operations eigvals = [](Operation operation) { return is_eig(operation) && operation != Operation::eig; };
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
 constexpr Operations pivoting = [](Operation operation) {
   return operation == Operation::lu_factor || among<Operation::det, Operation::slogdet>(operation);
@@ -80,7 +81,8 @@ constexpr Sizes lane_limit = by_bytes(cuda_linear_lane_limit);
 constexpr Sizes team_limit = all(cuda_linear_team_limit);
 constexpr Sizes triangle_team_limit{64, 48, 48, 36};  // Two matrices fit into 48 KiB.
 constexpr Sizes slabs_limit = all(cuda_linear_slabs_limit);
-constexpr Sizes spectral_limit = all(128);
+constexpr Sizes eigh_pack_limit = all(128);
+constexpr Sizes eig_pack_limit = all(256);
 constexpr Sizes rows_limit = all(256);
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
 constexpr Sizes evd_limit = all(32766);
@@ -92,19 +94,22 @@ constexpr Sizes side_limit = all(std::numeric_limits<int>::max());
 constexpr std::array cpu_rules{
 //       operations route                   limit                      preferred         min_batch
     Rule{eigh,      Route::cpu_lane_fixed,  all(cpu_lane_fixed_limit), any,              0},
-    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(12),          0},
-    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(32),          2},
-    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(64),          32},
-    Rule{eigh,      Route::cpu_lane,        spectral_limit,            all(96),          64},
-    Rule{eigvalsh,  Route::cpu_lane,        spectral_limit,            any,              64},
+    Rule{eigh,      Route::cpu_lane,        eigh_pack_limit,           all(12),          0},
+    Rule{eigh,      Route::cpu_lane,        eigh_pack_limit,           all(32),          2},
+    Rule{eigh,      Route::cpu_lane,        eigh_pack_limit,           all(64),          32},
+    Rule{eigh,      Route::cpu_lane,        eigh_pack_limit,           all(96),          64},
+    Rule{eigvalsh,  Route::cpu_lane,        eigh_pack_limit,           any,              64},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(256),         0},
     Rule{eigh,      Route::lapack,          evd_limit,                 all(2048),        8},
     Rule{eigh,      Route::lapack_threaded, evd_limit,                 any,              0},
     Rule{eigvalsh,  Route::lapack_threaded, square_limit,              any,              0},
-    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(8),           0},
-    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(32),          2},
-    Rule{eig,       Route::cpu_lane,        spectral_limit,            all(64),          8},
-    Rule{eig,       Route::cpu_lane,        spectral_limit,            any,              64},
+    Rule{eig,       Route::cpu_lane,        eig_pack_limit,            all(8),           0},
+    Rule{eig,       Route::cpu_lane,        eig_pack_limit,            all(32),          2},
+    Rule{eig,       Route::cpu_lane,        eig_pack_limit,            all(64),          8},
+    Rule{eig,       Route::cpu_lane,        eig_pack_limit,            all(128),         64},
+    // Above n = 128 a Lane's lead is too small to make up for the threads that a shorter batch would leave idle.
+    Rule{eig,       Route::cpu_lane,        eig_pack_limit,            all(160),         256},
+    Rule{eigvals,   Route::cpu_lane,        eig_pack_limit,            any,              256},
     Rule{eig,       Route::lapack,          square_limit,              all(256),         0},
     Rule{eig,       Route::lapack,          square_limit,              all(4096),        4},
     Rule{eig,       Route::lapack_threaded, square_limit,              any,              0},

@@ -1,6 +1,8 @@
 // Moves a Lane's worth of members at a time between an operand and a column-major matrix of Lanes.
 #pragma once
 
+#include <limits>
+
 #include "cpu/prefetch.hpp"
 #include "cpu/transposed_io.hpp"
 
@@ -22,7 +24,8 @@ class MatrixPort {
   MatrixPort(const Operand& x, Packed<T, L>* lanes, int pitch, std::uint16_t* table)
       : x_(x), lanes_(lanes), pitch_(pitch), records_{table, 0, parts * x.axes[0].stride} {
     const bool by_rows = x.is_packed(true);
-    if (table != nullptr && x.present() && x.evenly_spaced() && x.batch >= L::width &&
+    const bool slots_fit = parts * (x.rows + (x.cols - 1) * pitch) - 1 <= std::numeric_limits<std::uint16_t>::max();
+    if (table != nullptr && slots_fit && x.present() && x.evenly_spaced() && x.batch >= L::width &&
         (by_rows || x.is_packed(false)) && x.rows * x.cols > 1) {
       origin_ = reinterpret_cast<R*>(&x.at<T>(0));
       records_.length = static_cast<int>(parts * x.rows * x.cols);

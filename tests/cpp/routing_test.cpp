@@ -69,7 +69,7 @@ TEST_P(Routing, GivesEverySizeUpTo32ToShoalsOwnKernels) {
 
 SHOAL_SUITE(CpuRouting, std::vector{context_targets().front()});
 
-TEST_P(CpuRouting, LanesAreRightUpToTheirLargestSize) {
+TEST_P(CpuRouting, LanesAreRightAtLargeSizes) {
   int turn = 0;
   for_each_kind(
       [&](const JobKind& kind) {
@@ -81,6 +81,22 @@ TEST_P(CpuRouting, LanesAreRightUpToTheirLargestSize) {
         }
       },
       true);
+}
+
+TEST_P(CpuRouting, LongBatchesOfLargeNonsymmetricMatricesGoToLanes) {
+  using enum ElementType;
+  // The first three have just more entries in scratch than 16 bits can number.
+  for (const auto& [type, n, spectrum] :
+       {std::tuple{complex64, 129, Spectrum::pairs}, std::tuple{complex64, 182, Spectrum::values},
+        std::tuple{float32, 256, Spectrum::values}, std::tuple{float64, 160, Spectrum::pairs}}) {
+    const Job job = eig_job({type, 32, n}, spectrum);
+    EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cpu-lane"), job), 15), "") << "n = " << n;
+    for (const Index batch : {255, 256}) {
+      Problem problem = job.problem;
+      problem.batch = batch;
+      EXPECT_EQ(Plan(context(), problem).route(), batch < 256 ? "lapack" : "cpu-lane") << "n = " << n;
+    }
+  }
 }
 
 TEST_P(Routing, WorkspaceDoesNotGrowWithTheBatch) {

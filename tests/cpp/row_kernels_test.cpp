@@ -21,7 +21,7 @@ TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
   using enum Arrangement;
   int turn = 0;
   for_each_kind([&](const JobKind& kind) {
-    // Successive kinds go through every remainder of a panel's width. The last size is fetched ahead in every type.
+    // Successive kinds leave different remainders of a panel's width. The last size is fetched ahead in every type.
     for (const Index size : {11, 25, 37, 49, 61, 183}) {
       const Index n = size + turn % 12;
       const ElementType type = scalar_types.at((turn + size / 12) % 4);
@@ -89,9 +89,6 @@ TEST_P(LinearScreens, AnInverseThatOverflowsInAnyRowIsSingular) {
 
 TEST_P(LinearScreens, AnOverflowAboveTheDiagonalOfUIsSingular) {
   for_each_size([&](ElementType type, Index n) {
-    if (n < 4) {
-      return;
-    }
     Job job = lu_factor_job({type, 4, n});
     const double huge = is_single(type) ? 3e38 : 1.7e308;
     // Step k adds row k to the next, which doubles one entry. In the last member that entry stays in range.

@@ -38,7 +38,7 @@ class RowLinear {
   }
 
  private:
-  /// Right-hand sides at a time.
+  /// Right-hand sides at a time. `invert` takes all at once, so the route's largest n must not exceed this.
   static constexpr int most_columns = 256;
 
   struct Outcome {

@@ -23,7 +23,7 @@ consteval auto team_shapes() {
   } else if constexpr (sizeof(S) == 8) {
     return std::array{Shape{12, 4, 12}, Shape{16, 4, 8}, Shape{20, 8, 8}, Shape{24, 8, 8}, Shape{32, 16, 8}};
   } else {
-    return std::array{Shape{8, 4, 12},  Shape{12, 4, 8},  Shape{16, 8, 8},
+    return std::array{Shape{8, 4, 12},  Shape{12, 4, 8},  Shape{16, 8, 8}, Shape{18, 8, 8},
                       Shape{20, 16, 8}, Shape{24, 32, 8}, Shape{32, 32, 8}};
   }
 }

@@ -35,7 +35,7 @@ consteval auto linear_shapes() {
   // clang-format off
   if constexpr (std::same_as<S, float>) {
     return std::array{Shape{16, 8, 16, 4, 8, 2, 16}, Shape{24, 8, 24, 4, 8, 4, 12}, Shape{32, 16, 32, 4, 8, 4, 12},
-                      Shape{64, 32, 16, 4, 8, 4, 12}, Shape{128, 128, 16, 4, 8, 4, 3}};
+                      Shape{64, 32, 16, 4, 8, 4, 12}, Shape{80, 32, 16, 4, 8, 4, 10}, Shape{128, 128, 16, 4, 8, 4, 3}};
   } else if constexpr (std::same_as<S, double>) {
     return std::array{Shape{16, 8, 16, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 4, 12},
                       Shape{32, 32, 16, 4, 16, 2, 16, true}, Shape{32, 32, 32, 8, 8, 2, 20},

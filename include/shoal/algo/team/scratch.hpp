@@ -16,7 +16,8 @@ struct alignas(2 * sizeof(R)) TridiagonalRow {
 
 template <Number S, int N>
 struct alignas(16) EighScratch {
-  static_assert(N % 4 == 0 && N <= 64, "reflectors are 16-byte aligned, and a word has a bit for each row");
+  static_assert(N * sizeof(S) % 16 == 0 && N % 2 == 0, "reflectors are 16-byte aligned, and the pitch is odd");
+  static_assert(N <= 64, "a word has a bit for each row");
   /// Odd, so that neither a row nor a column of `matrix` falls into one bank.
   static constexpr int pitch = N + 1;
 

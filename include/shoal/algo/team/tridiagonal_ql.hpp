@@ -45,13 +45,13 @@ SHOAL_INLINE void sweep_group(T team, int top, Couplings<N> block, QlSweep<LaneO
   TridiagonalRow<LaneOf<S>> rows[steps_per_group];
   SHOAL_UNROLL
   for (int k = 0; k < steps_per_group; ++k) {
-    rows[k] = t[top + k];
+    rows[k] = t[top + k < N ? top + k : N - 1];
   }
   team.sync();
   SHOAL_UNROLL
   for (int k = steps_per_group - 1; k >= 0; --k) {
     const int i = top + k;
-    if (i == N - 1) {
+    if (i >= N - 1) {
       continue;
     }
     const bool inside = (block >> i & 1U) != 0;
@@ -90,7 +90,7 @@ SHOAL_INLINE bool tridiagonal_ql(T team, int n, TridiagonalRow<LaneOf<S>>* t, Te
     }
 
     SHOAL_UNROLL
-    for (int top = N - group; top >= 0; top -= group) {
+    for (int top = (N - 1) / group * group; top >= 0; top -= group) {
       if ((lockstep_blocks >> top & ((1U << group) - 1)) != 0) {
         detail::sweep_group<Vectors>(team, top, block, sweep, t, z);
       }

@@ -46,11 +46,11 @@ class Gpu final : public Device {
   [[nodiscard]] Context context() const override { return Context::cuda(); }
   [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{20} << 30; }
 
-  /// By factors of eight, up to 2^20 members or 2^25 entries. Where `eig` runs on the host, 64 show as much as 1,024.
+  /// By factors of eight, up to 2^20 members or 2^25 entries. `eig` is held against the host from 1,024.
   [[nodiscard]] std::vector<Index> batches(const Problem& problem) const override {
     const Index most = std::clamp<Index>((Index{1} << 25) / (problem.n * problem.n), 1, 1 << 20);
     if (detail::is_eig(problem.operation)) {
-      return {Plan(context(), {problem.operation, problem.type, 1024, problem.n}).route() == "lapack" ? 64 : 1024};
+      return {1024};
     }
     std::vector<Index> all;
     for (Index batch = 1; batch <= std::min<Index>(most / 2, 1 << 15); batch *= 8) {

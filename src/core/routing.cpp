@@ -24,9 +24,11 @@ constexpr bool among(Operation operation) {
   return First <= operation && operation <= Last;
 }
 
-enum class Columns { any, one, several };
+/// Of those to be found. There are `many` from half of n on.
+enum class Columns { any, one, several, many };
 constexpr Columns one = Columns::one;
 constexpr Columns several = Columns::several;
+constexpr Columns many = Columns::many;
 
 /// A route is possible up to the size `limit`. It is chosen if it is the first possible one with a size up to
 /// `preferred` and at least `min_batch` members; failing that, the first possible one is. A route may have several
@@ -37,7 +39,7 @@ struct Rule {
   Sizes limit;
   Sizes preferred;
   Index min_batch;
-  Columns columns = Columns::any;  ///< Those to be found, for which it is preferred.
+  Columns columns = Columns::any;  ///< For which it is preferred.
 };
 
 constexpr Operations eigh = is_eigh;
@@ -46,16 +48,17 @@ constexpr Operations eigvalsh = [](Operation operation) { return is_eigh(operati
 constexpr Operations eig = is_eig;
 constexpr Operations eigvals = [](Operation operation) { return is_eig(operation) && operation != Operation::eig; };
 constexpr Operations linear = among<Operation::solve, Operation::solve_triangular>;
-constexpr Operations pivoting = [](Operation operation) {
-  return operation == Operation::lu_factor || among<Operation::det, Operation::slogdet>(operation);
-};
+constexpr Operations lu_factor = among<Operation::lu_factor>;
+constexpr Operations det = among<Operation::det, Operation::slogdet>;
+constexpr Operations pivoting = [](Operation operation) { return lu_factor(operation) || det(operation); };
 constexpr Operations given = [](Operation operation) {
   return operation == Operation::lu_solve || among<Operation::cho_solve, Operation::solve_triangular>(operation);
 };
 constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
+constexpr Operations squares = [](Operation operation) { return lu_factor(operation) || operation == Operation::inv; };
 constexpr Operations tiny = [](Operation operation) {  // Their kernels for n <= 2 are the shortest of all.
-  return pivoting(operation) || triangular(operation) || operation == Operation::inv;
+  return squares(operation) || det(operation) || triangular(operation);
 };
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
@@ -77,6 +80,7 @@ constexpr Sizes eigh_team_limit = by_bytes(cuda_eigh_team_limit);
 constexpr Sizes eigh_block_limit = all(cuda_eigh_block_limit);
 constexpr Sizes stages_limit = all(cuda_eigh_stages_limit);
 constexpr Sizes eig_team_limit = all(cuda_eig_team_limit);
+constexpr Sizes eig_block_limit = all(cuda_eig_block_limit);
 constexpr Sizes lane_limit = by_bytes(cuda_linear_lane_limit);
 constexpr Sizes team_limit = all(cuda_linear_team_limit);
 constexpr Sizes triangle_team_limit{64, 48, 48, 36};  // Two matrices fit into 48 KiB.
@@ -152,36 +156,44 @@ constexpr std::array gpu_rules{
     Rule{standard,   Route::cusolver,         all(1 << 20),            any,                 0},
 
     Rule{eig,        Route::cuda_team,        eig_team_limit,          any,                 0},
+    Rule{eig,        Route::cuda_block,       eig_block_limit,         all(256),            32},
+    Rule{eig,        Route::cuda_block,       eig_block_limit,         any,                 128},
     Rule{eig,        Route::lapack,           square_limit,            all(256),            0},
     Rule{eig,        Route::lapack,           square_limit,            all(512),            4},
     Rule{eig,        Route::lapack,           square_limit,            all(1024),           8},
     Rule{eig,        Route::cusolver,         square_limit,            any,                 0},
 
-    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       {2, 2, 1, 1},        0},
-    Rule{triangular, Route::cuda_lane,        lane_limit,              {12, 10, 9, 4},      65536, one},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {32, 24, 32, 24},    0, one},
-    Rule{linear,     Route::cuda_lane,        lane_limit,              {12, 10, 12, 8},     16384},
+    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(1),              0},
+    Rule{squares,    Route::cuda_lane,        lane_limit,              {0, 0, 0, 2},        65536},
+    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(2),              0},
+    Rule{triangular, Route::cuda_lane,        lane_limit,              {10, 9, 6, 3},       65536},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {40, 40, 40, 32},    0},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, all(64),             0, one},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {80, 64, 72, 48},    0, many},
+    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {128, 80, 128, 80},  64, many},
+    Rule{triangular, Route::cuda_slabs,       slabs_limit,             any,                 0},
     Rule{linear,     Route::cuda_lane,        lane_limit,              any,                 65536},
+    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         all(4),              0},
+    Rule{det,        Route::cuda_lane,        lane_limit,              {12, 10, 9, 5},      16384},
+    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         all(15),             0},
+    Rule{linear,     Route::cuda_lane,        lane_limit,              {12, 10, 12, 8},     16384},
     Rule{cholesky,   Route::cuda_lane,        lane_limit,              all(4),              2048},
     Rule{cholesky,   Route::cuda_direct,      direct_cholesky_limit,   any,                 0},
-    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(2),              0},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {12, 10, 12, 8},     0},
-    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         all(10),             0},
+    Rule{pivoting,   Route::cuda_team,        team_limit,              {0, 20, 20, 0},      16384},
+    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         any,                 0},
+    Rule{linear,     Route::cuda_lane,        lane_limit,              {9, 7, 7, 5},        0, several},
     Rule{linear,     Route::cuda_lane,        lane_limit,              {6, 6, 5, 5},        0},
     Rule{linear,     Route::cuda_team,        team_limit,              {40, 20, 40, 24},    2048},
-    Rule{pivoting,   Route::cuda_direct,      direct_lu_limit,         any,                 0},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {20, 16, 20, 16},    0},
-    Rule{triangular, Route::cuda_slabs,       slabs_limit,             any,                 256},
-    Rule{triangular, Route::cuda_direct,      direct_triangular_limit, any,                 0},
     Rule{given,      Route::cuda_team,        team_limit,              {64, 32, 48, 0},     2048},
     Rule{given,      Route::cuda_slabs,       slabs_limit,             any,                 0},
     Rule{cholesky,   Route::cuda_team,        team_limit,              {112, 0, 112, 0},    32},
     Rule{cholesky,   Route::cuda_slabs,       slabs_limit,             any,                 0},
-    Rule{linear,     Route::cuda_team,        team_limit,              {16, 16, 32, 16},    0},
+    Rule{linear,     Route::cuda_team,        team_limit,              {16, 8, 8, 8},       0},
     Rule{linear,     Route::cuda_team,        team_limit,              {72, 40, 96, 40},    256, several},
     Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 0, several},
     Rule{linear,     Route::cuda_team,        team_limit,              {128, 72, 128, 80},  256},
     Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 256},
+    Rule{lu_factor,  Route::cuda_slabs,       slabs_limit,             {24, 24, 24, 0},     0},
     Rule{linear,     Route::cuda_team,        team_limit,              any,                 0},
     Rule{linear,     Route::cuda_slabs,       slabs_limit,             any,                 0},
     Rule{linear,     Route::cusolver_batched, all(1024),               all(512),            8},
@@ -197,11 +209,21 @@ constexpr std::array gpu_rules{
     Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 0},
     Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 0},
 
-    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 6, 10, 8},      2048},
-    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    all(16),             256},
-    Rule{matmul,     Route::cuda_tiles,       side_limit,              all(20),             2048},
-    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {0, 0, 32, 32},      16384},
-    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {24, 16, 16, 0},     0},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 15, 15, 13},    65536},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 6, 11, 11},     16384},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              all(1),              2048},
+    Rule{matmul,     Route::cublas,           side_limit,              all(1),              2},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {16, 16, 16, 12},    256},
+    Rule{matmul,     Route::cublas,           side_limit,              {0, 0, 0, 16},       2048},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {21, 21, 21, 22},    16384},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {21, 0, 20, 20},     2048},
+    Rule{matmul,     Route::cublas,           side_limit,              any,                 2048},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {16, 16, 16, 21},    256},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {24, 16, 16, 0},     2},
+    Rule{matmul,     Route::cublas,           side_limit,              any,                 2},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    {0, 12, 9, 0},       0},
+    Rule{matmul,     Route::cublas,           side_limit,              {0, 32, 16, 16},     0},
+    Rule{matmul,     Route::cuda_direct,      direct_product_limit,    any,                 0},
     Rule{matmul,     Route::cublas,           side_limit,              any,                 0},
     Rule{copy,       Route::cuda_tiles,       side_limit,              any,                 0},
 };
@@ -220,10 +242,15 @@ bool is_possible(const Rule& rule, const Context& context, const Problem& proble
   return size_of(problem) <= limit_of(rule, problem) && compute_backend(context).fits(context, problem, rule.route);
 }
 
+bool has(const Problem& problem, Columns columns) {
+  const Index count = result_columns(problem);
+  return columns == Columns::any ||
+         (columns == one ? count <= 1 : count > 1 && (columns == several || 2 * count >= problem.n));
+}
+
 bool is_preferred(const Rule& rule, const Problem& problem) {
   return size_of(problem) <= rule.preferred.at(static_cast<std::size_t>(problem.type)) &&
-         problem.batch >= rule.min_batch &&
-         rule.columns != (result_columns(problem) > 1 ? Columns::one : Columns::several);
+         problem.batch >= rule.min_batch && has(problem, rule.columns);
 }
 
 [[noreturn]] void refuse(const Context& context, const Problem& problem, std::string_view forced) {

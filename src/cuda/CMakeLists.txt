@@ -16,9 +16,9 @@ target_link_options(shoal_cuda PRIVATE LINKER:--as-needed LINKER:--no-undefined)
 
 foreach(type IN LISTS shoal_element_types)
   add_library(shoal_cuda_${type} OBJECT
-    eig_team.cu eigh_block.cu eigh_lane.cu eigh_stages.cu eigh_team.cu linear_dense.cu linear_direct.cu linear_lane.cu
-    linear_slabs.cu linear_team.cu product.cu product_direct.cu single_solve.cu triangle.cu triangle_block.cu
-    vendor_io.cu warp_cholesky.cu)
+    direct_factors.cu direct_solve.cu eig_block.cu eig_team.cu eigh_block.cu eigh_lane.cu eigh_stages.cu eigh_team.cu
+    linear_dense.cu linear_lane.cu linear_slabs.cu linear_team.cu product.cu product_direct.cu single_solve.cu
+    triangle.cu triangle_block.cu vendor_io.cu warp_cholesky.cu)
   target_compile_definitions(shoal_cuda_${type} PRIVATE SHOAL_TYPE=${type})
   target_link_libraries(shoal_cuda_${type} PRIVATE shoal_options)
   target_sources(shoal_cuda PRIVATE $<TARGET_OBJECTS:shoal_cuda_${type}>)

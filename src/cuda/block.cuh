@@ -39,6 +39,23 @@ struct BlockTeam {
   }
 
   template <class T>
+  [[nodiscard]] __device__ T max(T x) const {
+    __shared__ T largest[warps];
+    x = Warp{}.max(x);
+    if (Warp{}.rank() == 0) {
+      largest[threadIdx.x / warp_size] = x;
+    }
+    __syncthreads();
+    x = largest[0];
+    SHOAL_UNROLL
+    for (int warp = 1; warp < warps && exists(warp); ++warp) {
+      x = x < largest[warp] ? largest[warp] : x;
+    }
+    __syncthreads();
+    return x;
+  }
+
+  template <class T>
   [[nodiscard]] __device__ int argmax(T value, int label) const {
     struct Candidate {
       T value;
@@ -73,7 +90,7 @@ struct BlockTeam {
     } else {
       SHOAL_UNROLL
       for (const std::uint32_t other : words) {
-        word = max(word, other);
+        word = ::max(word, other);
       }
       return word;
     }

@@ -2,6 +2,8 @@
 // stream from wherever they lie. The block has a thread to each row, in whole warps.
 #pragma once
 
+#include <numeric>
+
 #include "cuda/member.hpp"
 #include "cuda/tile_sums.hpp"
 #include "shoal/algo/scalar/divisor.hpp"
@@ -64,7 +66,7 @@ class ColumnSlab {
   /// Sets rows `begin` to `end` to `take(i, c, entry)`, where the entry is zero unless it is `wanted(i, c)`.
   template <class Wanted, class Take>
   SHOAL_INLINE void fill(const Member<S>& from, int begin, int end, Wanted wanted, Take take) const {
-    constexpr int together = std::min<int>({Width, 16, 128 / sizeof(S)});
+    constexpr int together = std::gcd(Width, std::min<int>(16, 128 / sizeof(S)));
     along_memory(from, begin, [&](auto place) SHOAL_INLINE_LAMBDA {
       SHOAL_NO_UNROLL
       for (int first = 0; first < Width && place(first).row < end; first += together) {
@@ -85,15 +87,25 @@ class ColumnSlab {
     });
   }
 
-  /// Stores `give(i, c, wide entry)` for the rows from `begin` on, where it is `wanted(i, c)`.
+  /// Stores `give(i, c, wide entry)` for the rows from `begin` on, where it is `wanted(i, c)`. Elsewhere `give`
+  /// may be called with zero.
   template <class Wanted, class Give>
   SHOAL_INLINE void drain(const Member<S>& to, int begin, Wanted wanted, Give give) const {
+    constexpr int together = sizeof(S) == 16 ? 4 : 8;
     along_memory(to, begin, [&](auto place) SHOAL_INLINE_LAMBDA {
-      SHOAL_UNROLL_BY(2)
-      for (int k = 0; k < Width && place(k).row < n_; ++k) {
-        if (const Place own = place(k); wanted(own.row, own.col)) {
-          store_element(to.at(own.row, own.col), give(own.row, own.col, entries_(own.row, own.col)));
+      SHOAL_NO_UNROLL
+      for (int first = 0; first < Width && place(first).row < n_; first += together) {
+        const auto own = [&](int k) SHOAL_INLINE_LAMBDA {
+          const Place at = place(first + k);
+          return Place{at.row, at.col, at.row < n_ && wanted(at.row, at.col)};
+        };
+        S leaving[together];
+        SHOAL_UNROLL
+        for (int k = 0; k < together; ++k) {
+          const W entry = own(k).wanted ? entries_(own(k).row, own(k).col) : algo::zero<W>();
+          leaving[k] = give(own(k).row, own(k).col, entry);
         }
+        to.store(leaving, own);
       }
     });
   }
@@ -162,7 +174,12 @@ class ColumnSlab {
     const int thread = unhoisted(block_.rank());
     const int down = unhoisted(slab_threads(n_) / Width);
     const int across = unhoisted(1);
-    if (x.by_rows()) {
+    if (warp_size % Width != 0 && x.by_rows()) {
+      f([&](int k) SHOAL_INLINE_LAMBDA {
+        const unsigned entry = thread + k * across * slab_threads(n_);
+        return Place{begin + static_cast<int>(entry / Width), static_cast<int>(entry % Width)};
+      });
+    } else if (x.by_rows()) {
       f([&](int k) SHOAL_INLINE_LAMBDA { return Place{begin + thread / Width + k * down, thread % Width}; });
     } else {
       f([&](int k) SHOAL_INLINE_LAMBDA { return Place{begin + thread, k * across}; });

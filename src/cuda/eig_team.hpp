@@ -37,6 +37,21 @@ EigLayout eig_layout(int n, bool vectors) {
   return eig_layout_with<S>(team_size, n, vectors);
 }
 
+/// For the matrix in `scratch`. Its results go to member b, if that is `present`.
+template <algo::Number S, class T>
+SHOAL_INLINE void solve_and_store(const EigCall& call, T team, Index b, bool present, algo::EigScratch<S> scratch) {
+  const int status = algo::eig(team, scratch, {call.balance, call.real_only}, [&](int j) SHOAL_INLINE_LAMBDA {
+    if (present) {
+      store_column(call.vectors, b, j, team.rank(), team.size,
+                   [&](int i) SHOAL_INLINE_LAMBDA { return scratch.vector()[i]; });
+    }
+  });
+  if (present) {
+    store_spectrum(call, b, team.rank(), team.size, static_cast<Status>(status),
+                   [&](int j) SHOAL_INLINE_LAMBDA { return scratch.values()[j]; });
+  }
+}
+
 /// For thread `thread` of the warp whose first member is `begin`.
 template <algo::Number S, class T>
 SHOAL_INLINE void run_eig_teams(const EigCall& call, EigLayout layout, T team, int thread, Index begin, S* shared) {
@@ -54,17 +69,7 @@ SHOAL_INLINE void run_eig_teams(const EigCall& call, EigLayout layout, T team, i
     scratch.base[k] = algo::zero<S>();
   }
   wait_for_loads(team);
-
-  const int status = algo::eig(team, scratch, {call.balance, call.real_only}, [&](int j) SHOAL_INLINE_LAMBDA {
-    if (present) {
-      store_column(call.vectors, begin + index, j, team.rank(), team.size,
-                   [&](int i) SHOAL_INLINE_LAMBDA { return scratch.vector()[i]; });
-    }
-  });
-  if (present) {
-    store_spectrum(call, begin + index, team.rank(), team.size, static_cast<Status>(status),
-                   [&](int j) SHOAL_INLINE_LAMBDA { return scratch.values()[j]; });
-  }
+  solve_and_store(call, team, begin + index, present, scratch);
 }
 
 }  // namespace shoal::detail::cuda

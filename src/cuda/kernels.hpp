@@ -98,10 +98,6 @@ cudaError_t launch_linear_team(const LinearCall& call, int shared_limit, cudaStr
 template <algo::Number S>
 cudaError_t launch_single_solve(const LinearCall& call, cudaStream_t stream);
 
-/// For `solve_triangular`, `lu_factor` and `cholesky`, each up to its `cuda_direct_*_limit`.
-template <algo::Number S>
-cudaError_t launch_linear_direct(const LinearCall& call, cudaStream_t stream);
-
 template <algo::Number S>
 class SlabMemory;
 

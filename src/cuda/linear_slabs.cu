@@ -33,11 +33,11 @@ __global__ void __launch_bounds__(Block::size, std::same_as<Blocks, Cluster> ? 1
 }
 
 /// A member's blocks are neighbours, so that they share its factors in the cache.
-template <class S, int Width, int Blocks>
-__global__ void __launch_bounds__(Block::size, Blocks)
+template <class S, int Width, int Blocks, int Strips, int Threads>
+__global__ void __launch_bounds__(Threads, Blocks)
     slab_solve_kernel(const __grid_constant__ LinearCall call, const __grid_constant__ SlabMemory<S> memory) {
   extern __shared__ __align__(16) std::byte shared[];
-  SlabSolving<S, Width, Block, Warp>(call, memory, blockIdx.y, {}, {}, shared)
+  SlabSolving<S, Width, Block, Warp, Strips>(call, memory, blockIdx.y, {}, {}, shared)
       .run(static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x));
 }
 
@@ -55,16 +55,39 @@ cudaError_t launch(Kernel kernel, dim3 grid, std::size_t bytes, int shared_limit
   return cudaGetLastError();
 }
 
-template <class S, int Width, int Blocks = resident_blocks<S>>
+template <class S, int Width, int Blocks = resident_blocks<S>, int Strips = 2, int Threads = Block::size>
 cudaError_t substitute(const LinearCall& call, const SlabMemory<S>& memory, int shared_limit, cudaStream_t stream) {
   const int blocks = slab_blocks(call.x.cols, Width);
   const auto count = static_cast<unsigned>(call.a.batch);
   const cudaError_t error =
-      launch(slab_solve_kernel<S, Width, Blocks>, dim3(blocks, count),
-             SlabSolving<S, Width, Block, Warp>::bytes(call.a.rows), shared_limit, stream, call, memory);
+      launch(slab_solve_kernel<S, Width, Blocks, Strips, Threads>, dim3(blocks, count),
+             SlabSolving<S, Width, Block, Warp, Strips>::bytes(call.a.rows), shared_limit, stream, call, memory);
   return error != cudaSuccess || blocks == 1
              ? error
              : launch(finish_slabs_kernel<S>, count, 0, shared_limit, stream, call, memory, blocks);
+}
+
+/// All give the same bits, but for a lone column.
+template <class S>
+auto substitution_for(const LinearCall& call, const DeviceLimits& device) {
+  const Index n = call.a.rows;
+  const auto fits = [&](std::size_t bytes) { return bytes <= static_cast<std::size_t>(device.shared_limit); };
+  if (call.x.cols == 1) {
+    const bool deep =
+        call.a.batch <= device.multiprocessors && fits(SlabSolving<S, 1, Block, Warp, deep_strips<S>>::bytes(n));
+    return deep ? substitute<S, 1, 1, deep_strips<S>> : substitute<S, 1, 4>;
+  }
+  const bool few =
+      call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(n) <= Index{256} * device.multiprocessors;
+  if (few || call.x.cols <= narrow_width || !fits(SlabSolving<S, broad_width, Block, Warp>::bytes(n))) {
+    return substitute<S, narrow_width>;
+  }
+  if constexpr (algo::is_complex<S>) {
+    if (constexpr int threads = 192; 128 < n && n <= threads) {
+      return substitute<S, middle_width, 2, 2, threads>;
+    }
+  }
+  return substitute<S, broad_width>;
 }
 
 template <class S, class Blocks>
@@ -94,14 +117,7 @@ cudaError_t launch_linear_slabs(const LinearCall& call, const SlabMemory<S>& mem
       return error;
     }
   }
-  const bool few = call.a.batch * slab_blocks(call.x.cols, narrow_width) * slab_threads(call.a.rows) <=
-                   Index{256} * device.multiprocessors;
-  const bool broad = !few && call.x.cols > narrow_width &&
-                     SlabSolving<S, broad_width, Block, Warp>::bytes(call.a.rows) <= std::size_t(device.shared_limit);
-  const auto solve = call.x.cols == 1 ? substitute<S, 1, 4>
-                     : broad          ? substitute<S, broad_width>
-                                      : substitute<S, narrow_width>;
-  return solve(call, memory, device.shared_limit, stream);
+  return substitution_for<S>(call, device)(call, memory, device.shared_limit, stream);
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;

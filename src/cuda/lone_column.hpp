@@ -1,19 +1,24 @@
 // Stands in for a ColumnSlab of one column, on which the tensor cores would be wasted. A thread keeps its row's unknown
-// in a register, and each warp streams its own rows of the triangle through shared memory, a strip ahead.
+// in a register, and each warp streams its own rows of the triangle through shared memory, which holds `Strips` strips.
 #pragma once
 
 #include "cuda/column_slab.hpp"
 
 namespace shoal::detail::cuda {
 
-template <algo::Number S, class Block, algo::SmallTeam Warp>
+/// With these, a warp has all of its diagonal block before its turn comes, and so never fetches while others wait.
+template <algo::Number S>
+inline constexpr int deep_strips = sizeof(S) / 4 + 1;
+
+template <algo::Number S, int Strips, class Block, algo::SmallTeam Warp>
 class LoneColumn {
   using W = Wide<S>;
   static constexpr int terms = 128 / sizeof(S);  ///< Columns of a strip.
   static constexpr int pitch = terms + 1;
+  static constexpr int ahead = (Strips - 1) * terms;
 
  public:
-  static constexpr std::size_t bytes(Index n) { return slab_threads(n) * (sizeof(W) + 2 * sizeof(S) * pitch); }
+  static constexpr std::size_t bytes(Index n) { return slab_threads(n) * (sizeof(W) + Strips * sizeof(S) * pitch); }
 
   SHOAL_INLINE LoneColumn(Block block, Warp warp, int n, std::byte* shared)
       : block_(block),
@@ -21,7 +26,7 @@ class LoneColumn {
         n_(n),
         top_(block.rank() - warp.rank()),
         unknowns_(reinterpret_cast<W*>(shared)),
-        strips_(reinterpret_cast<S*>(unknowns_ + slab_threads(n)) + 2 * top_ * pitch) {}
+        strips_(reinterpret_cast<S*>(unknowns_ + slab_threads(n)) + Strips * top_ * pitch) {}
 
   SHOAL_INLINE W& operator()(int i, int /*c*/) const { return unknowns_[i]; }
   [[nodiscard]] SHOAL_INLINE int padded_rows() const { return n_; }
@@ -51,12 +56,17 @@ class LoneColumn {
     const auto divided = [&](W sum) SHOAL_INLINE_LAMBDA { return divide_widened<S>(sum, divisor); };
     W own = turn < n_ ? unknowns_[row] : algo::zero<W>();
     SHOAL_NO_UNROLL
-    for (int first = -terms; first < n_; first += terms) {
-      wait_for_loads(warp_);
-      if (const int next = first + terms; next < n_ && next < top_ + warp_size) {
+    for (int first = -ahead; first < n_; first += terms) {
+      if (first >= 0) {
+        wait_for_loads(warp_);
+      }
+      if (const int next = first + ahead; next < n_ && next < top_ + warp_size) {
         fetch(a, next);
       }
-      const auto entry = [&, line = &strip(first + 2 * terms)(warp_.rank(), 0)](int k) SHOAL_INLINE_LAMBDA {
+      if (first < 0) {
+        continue;
+      }
+      const auto entry = [&, line = &strip(first)(warp_.rank(), 0)](int k) SHOAL_INLINE_LAMBDA {
         return widened(algo::select(a.conjugate, algo::conj(line[k]), line[k]));
       };
       const bool leads = top_ <= first && first < top_ + warp_size;
@@ -72,7 +82,7 @@ class LoneColumn {
         }
       }
       block_.sync();
-      if (0 <= first && first < top_) {
+      if (first < top_) {
         SHOAL_UNROLL_BY(8)
         for (int k = 0; k < terms; ++k) {
           own = algo::neg_mul_add(entry(k), unknowns_[in_turn(a, first + k)], own);
@@ -86,18 +96,18 @@ class LoneColumn {
   [[nodiscard]] SHOAL_INLINE int in_turn(const Triangular<S>& a, int k) const { return a.lower ? k : n_ - 1 - k; }
 
   [[nodiscard]] SHOAL_INLINE algo::Tile<S> strip(int first) const {
-    return {strips_ + first / terms % 2 * warp_size * pitch, pitch};
+    return {strips_ + first / terms % Strips * warp_size * pitch, pitch};
   }
 
   SHOAL_INLINE void fetch(const Triangular<S>& a, int first) const {
     const algo::Tile<S> to = strip(first);
     const auto along = [&](int row, int col, int down, int across) SHOAL_INLINE_LAMBDA {
-      a.entries.template fetch<terms>(
-          [&](int k) SHOAL_INLINE_LAMBDA {
-            const int i = top_ + row + k * down;
-            const int j = first + col + k * across;
-            return typename Member<S>::Place{in_turn(a, i < n_ ? i : 0), in_turn(a, j), j < i && i < n_};
-          },
+      const int i = top_ + row;
+      const int j = first + col;
+      const int sense = a.lower ? 1 : -1;
+      a.entries.template fetch_along<terms>(
+          {in_turn(a, i < n_ ? i : 0), in_turn(a, j)}, {sense * down, sense * across},
+          [&](int k) SHOAL_INLINE_LAMBDA { return j - i < k * (down - across) && k * down < n_ - i; },
           [&](int k) SHOAL_INLINE_LAMBDA -> S& { return to(row + k * down, col + k * across); });
     };
     if (a.entries.by_rows()) {

@@ -97,6 +97,17 @@ class Member {
     return other;
   }
 
+  /// Entry (0, 0) is then this one.
+  [[nodiscard]] SHOAL_INLINE Member from(int row, int col) const {
+    Member other = from_column(col);
+    if (reordered_) {
+      other.order_ += row;
+    } else {
+      (table_ != 0 ? other.table_ : other.address_) += row * row_step_;
+    }
+    return other;
+  }
+
   struct Place {
     int row;
     int col;
@@ -144,6 +155,25 @@ class Member {
       if (const Place own = place(k); own.wanted) {
         load_async(staged(k), at(own.row, own.col));
       }
+    }
+  }
+
+  /// The same for the places `first` + k `step`, in fewer instructions. The first row must exist.
+  template <int Count, class Wanted, class Staged>
+  SHOAL_INLINE void fetch_along(Place first, Place step, Wanted wanted, Staged staged) const {
+    if (!is_plain() || (reordered_ && step.row != 0)) {
+      fetch<Count>(
+          [&](int k) SHOAL_INLINE_LAMBDA {
+            return Place{first.row + (wanted(k) ? k : 0) * step.row, first.col + k * step.col, wanted(k)};
+          },
+          staged);
+      return;
+    }
+    std::intptr_t address = address_ + offset({first.row, 0}) + first.col * col_step_;
+    const Index stride = step.row * row_step_ + step.col * col_step_;
+    SHOAL_UNROLL
+    for (int k = 0; k < Count; ++k, address += stride) {
+      load_async_if<S>(wanted(k), staged(k), address);
     }
   }
 

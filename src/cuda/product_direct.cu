@@ -29,7 +29,7 @@ cudaError_t launch_with(const ProductCall& call, cudaStream_t stream) {
 
 template <algo::Number S>
 cudaError_t launch_product_direct(const ProductCall& call, cudaStream_t stream) {
-  return (has_short_views(call) ? launch_with<S, ShortView> : launch_with<S, LongView>)(call, stream);
+  return (suits<ShortView>(call) ? launch_with<S, ShortView> : launch_with<S, LongView>)(call, stream);
 }
 
 template cudaError_t launch_product_direct<NumberFor<ElementType::SHOAL_TYPE>>(const ProductCall&, cudaStream_t);

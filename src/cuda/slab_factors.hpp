@@ -209,19 +209,25 @@ class SlabFactoring {
   /// once. Ends synchronised.
   [[nodiscard]] SHOAL_INLINE bool factor_definite_slab(int start) const {
     Row row(slab_.row(thread_));
-    Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
-      const int below = thread_ - (start + k);
-      if (0 <= below && below < live) {
-        scratch_.published[k % 2][below] = algo::conj(row.entry[0]);
+    // It follows the step before, so that its addresses are found while that waits for the reciprocal.
+    const auto publish = [&](int k) SHOAL_INLINE_LAMBDA {
+      const int below = k < Width ? thread_ - (start + k) : -1;
+      if (static_cast<unsigned>(below) < Width) {
+        scratch_.published[k & 1][below] = algo::conj(row.entry[0]);
       }
       if (below >= 0) {
         slab_(thread_, k) = row.entry[0];
       }
+    };
+    const bool takes_part = (thread_ | (warp_size - 1)) >= start;
+    publish(0);
+    Row::for_steps(n_ - start, [&](int k, auto live) SHOAL_INLINE_LAMBDA {
       block_.sync();
-      if (thread_ / warp_size >= start / warp_size) {
+      if (takes_part) {
         const double square = algo::real(published(k)[0]);
         const double down = sizeof(R) == sizeof(double) ? algo::downscale(square) : 1;
         row.eliminate(live, row.entry[0] * down * algo::reciprocal(square * down), published(k));
+        publish(k + 1);
       }
     });
     bool definite = true;

@@ -21,6 +21,9 @@ inline constexpr int most_factoring_blocks = 8;
 inline constexpr int narrow_width = 8;
 inline constexpr int broad_width = 32;
 
+/// With complex matrices of 129 to 192 rows, a multiprocessor has room for two such blocks, but only one broad one.
+inline constexpr int middle_width = 24;
+
 /// Blocks to a member. They take turns at any more right-hand sides.
 constexpr int slab_blocks(Index columns, int width) {
   return static_cast<int>(std::clamp<Index>(divide_up(columns, width), 1, 512));

@@ -9,11 +9,12 @@
 
 namespace shoal::detail::cuda {
 
-template <algo::Number S, int Width, algo::Team Block, algo::SmallTeam Warp>
+/// `Strips` is for a LoneColumn.
+template <algo::Number S, int Width, algo::Team Block, algo::SmallTeam Warp, int Strips = 2>
 class SlabSolving {
   using R = algo::LaneOf<S>;
   using Divisor = algo::Divisor<Wide<S>>;
-  using Slab = std::conditional_t<Width == 1, LoneColumn<S, Block, Warp>, ColumnSlab<S, Width, Block, Warp>>;
+  using Slab = std::conditional_t<Width == 1, LoneColumn<S, Strips, Block, Warp>, ColumnSlab<S, Width, Block, Warp>>;
 
  public:
   static constexpr std::size_t bytes(Index n) {

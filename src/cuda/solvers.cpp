@@ -2,6 +2,7 @@
 
 #include "cuda/chunks.hpp"
 #include "cuda/direct.hpp"
+#include "cuda/direct_columns.hpp"
 #include "cuda/eig_team.hpp"
 #include "cuda/eigh_block.hpp"
 #include "cuda/kernels.hpp"
@@ -47,13 +48,16 @@ std::unique_ptr<Solver> make_kernel_solver(int device, const Problem& problem, R
                                });
   };
   if (route == Route::cuda_direct) {
-    return is_product(operation)
-               ? launching<ProductCall>(device, launch_product_direct<S>)
-               : launching<LinearCall>(
-                     device, operation == Operation::cholesky ? launch_warp_cholesky<S> : launch_linear_direct<S>);
+    if (is_product(operation)) {
+      return launching<ProductCall>(device, launch_product_direct<S>);
+    }
+    return operation == Operation::solve_triangular
+               ? with_limit(launch_direct_solve<S>)
+               : launching<LinearCall>(device,
+                                       eliminates(operation) ? launch_direct_factors<S> : launch_warp_cholesky<S>);
   }
   if (route == Route::cuda_block) {
-    return with_limit(launch_eigh_block<S>);
+    return is_eig(operation) ? make_eig_block<S>(device, problem) : with_limit(launch_eigh_block<S>);
   }
   if (is_eigh(operation)) {
     return launching<EighCall>(device, route == Route::cuda_lane ? launch_eigh_lane<S> : launch_eigh_team<S>);
@@ -81,7 +85,10 @@ bool fits(int device, const Problem& problem, Route route) {
     return fits_eigh_stages(device, problem);
   }
   if (route == Route::cuda_direct) {
-    return problem.columns <= largest_grid;
+    return problem.columns <= largest_grid &&
+           (problem.operation != Operation::solve_triangular || with_number(problem.type, [&]<class S>(S) {
+              return ColumnLayout<S>(static_cast<int>(problem.n), problem.columns, limits_of(device).shared_limit).fits;
+            }));
   }
   if (is_triangle_product(problem.operation) ||
       route != (is_eigh(problem.operation) ? Route::cuda_block : Route::cuda_team)) {

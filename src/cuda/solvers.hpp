@@ -28,11 +28,14 @@ std::unique_ptr<FrameSolver> make_offloaded(const Context& context, const FrameS
 std::unique_ptr<FrameKernels> make_frame_kernels(int device, const FrameShape& shape);
 
 inline bool runs_on_host(const Problem& problem, Route route) {
-  return is_eig(problem.operation) && route != Route::cuda_team;
+  return is_eig(problem.operation) && route != Route::cuda_team && route != Route::cuda_block;
 }
 
 /// For data on either side.
 std::unique_ptr<Solver> make_eig_on_host(const Context& context, const Problem& problem, Route route);
+
+template <algo::Number S>
+std::unique_ptr<Solver> make_eig_block(int device, const Problem& problem);
 
 bool fits_eigh_stages(int device, const Problem& problem);
 std::unique_ptr<Solver> make_eigh_stages(int device, const Problem& problem);

@@ -3,6 +3,7 @@
 
 #include "cuda/block.cuh"
 #include "cuda/cluster.cuh"
+#include "cuda/runtime.hpp"
 #include "cuda/triangle.hpp"
 #include "cuda/triangle_block.hpp"
 
@@ -24,6 +25,20 @@ __global__ void __launch_bounds__(most_warps<S>* warp_size, 1)
       .run(earlier != nullptr ? earlier[blockIdx.y] : Status::ok, faults);
 }
 
+/// Every GPU with clusters takes this many blocks in one.
+constexpr int portable_cluster = 8;
+
+/// A part of a GPU may not have room for `most_triangle_blocks`.
+template <class S>
+bool takes_wide_clusters() {
+  const auto kernel = triangle_block_kernel<S, Cluster>;
+  const cudaLaunchConfig_t config{.gridDim = most_triangle_blocks, .blockDim = most_warps<S> * warp_size};
+  int blocks = 0;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "preparing a kernel");
+  check(cudaOccupancyMaxPotentialClusterSize(&blocks, kernel, &config), "asking about the GPU");
+  return blocks >= most_triangle_blocks;
+}
+
 }  // namespace
 
 template <algo::Number S>
@@ -31,8 +46,9 @@ cudaError_t launch_triangle_block(const TriangleCall& call, const Status* earlie
                                   cudaStream_t stream) {
   const int tiles = triangle_tiles(call.a.rows);
   // A few matrices are spread as far as they go, and many take few warps each, which then seldom wait for each other.
-  const bool spread = device.has_clusters && tiles > 6 && call.a.batch * most_triangle_blocks <= device.multiprocessors;
-  const int blocks = spread ? most_triangle_blocks : 1;
+  const bool spread = device.has_clusters && tiles > 6 && call.a.batch * portable_cluster <= device.multiprocessors;
+  const bool wide = tiles > 64 && call.a.batch <= 4 && takes_wide_clusters<S>();
+  const int blocks = !spread ? 1 : wide ? most_triangle_blocks : portable_cluster;
   const Index wanted = Index{device.multiprocessors} * most_warps<S> / (call.a.batch * blocks);
   const auto warps = static_cast<int>(
       std::min<Index>(std::clamp<Index>(wanted, tiles > 36 ? 4 : 2, most_warps<S>), divide_up(tiles, blocks)));

@@ -12,7 +12,7 @@
 
 namespace shoal::detail::cuda {
 
-inline constexpr int most_triangle_blocks = 8;
+inline constexpr int most_triangle_blocks = 16;
 
 constexpr int triangle_tiles(Index n) {
   const auto across = static_cast<int>((n + tile_side - 1) / tile_side);
@@ -70,7 +70,6 @@ class TriangleBlock {
   [[nodiscard]] SHOAL_INLINE int lane() const { return block_.rank() % warp_size; }
 
   [[nodiscard]] SHOAL_INLINE Sums negated_product(int top, int left) const {
-    const auto in_triangle = [&](int i, int j) SHOAL_INLINE_LAMBDA { return Place{i, j, j <= i && i < n_}; };
     Sums sums = {};
     LeftTile<S> next_a = {};
     RightTile<S> next_b = {};
@@ -79,12 +78,16 @@ class TriangleBlock {
       const LeftTile<S> a = next_a;
       const RightTile<S> b = next_b;
       if (const int next = k + tile_side; next < n_) {
-        l_.load(next_a.entry, [&](int e) SHOAL_INLINE_LAMBDA {
-          return in_triangle(next + a.term(lane(), e), top + a.row(lane(), e));
-        });
-        l_.load(next_b.entry, [&](int e) SHOAL_INLINE_LAMBDA {
-          return in_triangle(next + b.term(lane(), e), left + b.col(lane(), e));
-        });
+        // A thread's entries lie at fixed steps from its first.
+        const auto take = [&](auto& tile, int col, auto across) SHOAL_INLINE_LAMBDA {
+          const int row = next + tile.term(lane(), 0);
+          l_.from(row, col).load(tile.entry, [&](int e) SHOAL_INLINE_LAMBDA {
+            const int down = tile.term(0, e);
+            return Place{down, across(e), col - row <= down - across(e) && down < n_ - row};
+          });
+        };
+        take(next_a, top + a.row(lane(), 0), [&](int e) SHOAL_INLINE_LAMBDA { return a.row(0, e); });
+        take(next_b, left + b.col(lane(), 0), [&](int e) SHOAL_INLINE_LAMBDA { return b.col(0, e); });
       }
       if (k >= top) {
         sums.subtract(a, true, b);

@@ -78,14 +78,10 @@ class WarpCholesky {
             (i + 1 < Tiles || side * i + row_ < n_) && (quarter < 2 * i || quarter % 2 * 4 + col_ <= row_)};
   }
 
-  [[nodiscard]] SHOAL_INLINE Member<S> own_part(const Member<S>& x) const {
-    return x.from_column(col_).transposed().from_column(row_).transposed();
-  }
-
   /// Padded with an identity. Returns whether this thread's entries are finite.
   SHOAL_INLINE bool load(const Member<S>& a) {
     S arriving[2 * tiles];
-    own_part(a).load(arriving, [&](int k) SHOAL_INLINE_LAMBDA { return place(k); });
+    a.from(row_, col_).load(arriving, [&](int k) SHOAL_INLINE_LAMBDA { return place(k); });
     SHOAL_UNROLL
     for (int e = 0; e < 2 * Tiles; ++e) {
       const int k = e / 2 * (e / 2 + 3) + e % 2;
@@ -108,7 +104,7 @@ class WarpCholesky {
     for (int k = 0; k < 2 * tiles; ++k) {
       leaving[k] = narrowed<S>(entries_[k]);
     }
-    own_part(l).store(leaving, [&](int k) SHOAL_INLINE_LAMBDA { return place(k); });
+    l.from(row_, col_).store(leaving, [&](int k) SHOAL_INLINE_LAMBDA { return place(k); });
     const Member<S> lines = l.by_rows() ? l : l.transposed();
     SHOAL_NO_UNROLL
     for (int across = warp_.rank(); zeros && across < n_; across += warp_size) {

@@ -196,11 +196,32 @@ TEST_P(Chunks, OfTheRoutesWithDenseCopiesCoverTheBatch) {
   for (Index b = 0; b < general.problem.batch; ++b) {  // Triangular, and so quick.
     general.inputs[0].fill(b, [&](Index i, Index j) { return i <= j ? static_cast<double>(b - j) : 0; });
   }
-  const Results results = run(Plan(context(), general.problem), general);
-  for (Index b = 0; b < general.problem.batch; ++b) {
-    ASSERT_EQ(results[0](b), static_cast<double>(b));
+  for (const char* route : {"cuda-block", "lapack"}) {
+    const Results results = run(Plan(context(), general.problem, route), general);
+    for (Index b = 0; b < general.problem.batch; ++b) {
+      ASSERT_EQ(results[0](b), static_cast<double>(b)) << route;
+    }
   }
   EXPECT_EQ(first_fault(pencil, run(Plan(context(), pencil.problem), pencil), 16), "");
+}
+
+TEST_P(Chunks, ABlockSolvesTheLargestNonsymmetricMatricesThatItTakes) {
+  const Job job = eig_job({ElementType::float64, 2, 512}, Spectrum::pairs);
+  EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cuda-block"), job), 1), "");
+}
+
+/// Only a batch that fills the GPU gets the wider slabs.
+TEST_P(Chunks, SlabsOfEveryWidthGiveTheSameBits) {
+  for (const auto& [type, n] :
+       {std::pair{ElementType::complex64, 129}, {ElementType::complex128, 192}, {ElementType::float32, 130}}) {
+    const Job job = solve_job({type, 70, n}, 53);
+    const Plan plan(context(), job.problem, "cuda-slabs");
+    const Results alone = run(plan, job.part(69));
+    EXPECT_EQ(fault(job.part(69), alone, 0), "");
+    for (const Arrangement order : {Arrangement::rows, Arrangement::padded_columns}) {
+      EXPECT_TRUE(part_of(run(plan, job, {order, order}), 69) == alone) << "n = " << n;
+    }
+  }
 }
 
 SHOAL_SUITE(Events, std::vector{context_targets().at(1)});

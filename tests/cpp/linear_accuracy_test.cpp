@@ -194,6 +194,24 @@ TEST_P(LinearAccuracy, ADeterminantDoesNotLeaveTheRangeOnTheWay) {
   });
 }
 
+TEST_P(LinearAccuracy, ARealDeterminantHasAnExactSignInEveryType) {
+  for_each_size([&](ElementType type, Index n) {
+    constexpr Index count = 40;
+    if (n <= 4) {
+      Job job = det_job({type, count, n}, true);
+      for (Index b = 0; b < count; ++b) {
+        const double first = std::ldexp(static_cast<double>(2 * b - count + 1), b % 4 == 0 ? 60 : 0) / 7;
+        job.inputs[0].fill(b, [&](Index i, Index j) { return i != j ? 0 : i == 0 ? first : 3; });
+      }
+      const Results results = results_of(job);
+      EXPECT_EQ(first_fault(job, results), "");
+      for (Index b = 0; b < count; ++b) {
+        EXPECT_EQ(results[0](b), Number(b < count / 2 ? -1 : 1)) << "member " << b;
+      }
+    }
+  });
+}
+
 TEST_P(LinearAccuracy, TheFirstOfEqualCandidatesIsThePivot) {
   for_each_size([&](ElementType type, Index n) {
     // Wilkinson's matrix, in which the last column doubles at each step: no row is exchanged, and nothing is rounded.
@@ -232,6 +250,38 @@ TEST_P(LinearAccuracy, AGivenFactorIsScreenedEvenWhereTheSolutionIsZero) {
         }
         const Results results = results_of(job);
         EXPECT_TRUE(failed(results, 0, Status::nonfinite) && failed(results, 1, Status::nonfinite));
+      }
+    }
+  });
+}
+
+SHOAL_SUITE(DirectTriangular, route_targets([](const Target& target) {
+              return target.route == "cuda-direct" && target.only == Operation::solve_triangular;
+            }));
+
+/// The kernel, and the threads that it gives a member, depend on the columns and on the batch.
+TEST_P(DirectTriangular, AColumnHasTheSameBitsWhateverStandsBesideItAndAFailureInTheLastCoversThemAll) {
+  const bool emulated = GetParam().is_emulated();
+  for_each_size([&](ElementType type, Index n) {
+    for (const auto& [count, columns] : {std::pair<Index, Index>{2, 259}, {emulated ? 4 : n <= 33 ? 1027 : 259, 5}}) {
+      const auto job_with = [&, size = Size{type, count, n}](Index width) {
+        return triangular_job(size, width, Triangle::upper, Transform::adjoint, Diagonal::own);
+      };
+      Job wide = job_with(columns);
+      Job lone = job_with(1).part(0);
+      if (!emulated && std::ranges::count(routes(context(), wide.problem), GetParam().route) == 0) {
+        continue;
+      }
+      wide.inputs[1].set(count - 2, 0, columns - 1, NAN);
+      const Results results = results_of(
+          wide, {n % 2 == 0 ? Arrangement::rows : Arrangement::padded_columns, Arrangement::rows, columns > 5});
+      EXPECT_TRUE(failed(results, count - 2, Status::nonfinite));
+      lone.inputs[0] = wide.part(count - 1).inputs[0];
+      lone.inputs[1].fill(0, [&](Index i, Index /*j*/) { return wide.inputs[1](count - 1, i, columns - 1); });
+      const Results alone = results_of(lone);
+      EXPECT_EQ(fault(lone, alone, 0), "");
+      for (Index i = 0; i < n; ++i) {
+        EXPECT_EQ(results[0](count - 1, i, columns - 1), alone[0](0, i)) << columns << " columns, row " << i;
       }
     }
   });

@@ -113,6 +113,11 @@ TEST_P(SweepLarge, EighOnTheWholeGpu) {
   expect_right(context(), is_single(type()) ? eigh_job(size, true) : pencil_job(size, true), "cusolver");
 }
 
+TEST_P(SweepLarge, SubstitutionInTheWidestSlabs) {
+  const Job job = cho_solve_job({type(), 60, 129}, 33, Triangle::lower);
+  EXPECT_EQ(first_fault(job, run_fresh(Plan(context(), job.problem, "cuda-slabs"), job, order()), 2), "");
+}
+
 TEST_P(SweepLarge, Cholesky) { expect_right(context(), cholesky_job({type(), 1, 577})); }
 
 TEST_P(SweepLarge, Substitution) {

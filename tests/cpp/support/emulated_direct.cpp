@@ -1,6 +1,7 @@
 // The kernels of the route cuda-direct on fibres.
+#include "cuda/direct_columns.hpp"
 #include "cuda/direct_factors.hpp"
-#include "cuda/linear_direct.hpp"
+#include "cuda/direct_rows.hpp"
 #include "cuda/product_direct.hpp"
 #include "cuda/warp_cholesky.hpp"
 #include "support/emulated_block.hpp"
@@ -11,41 +12,50 @@ namespace {
 using namespace detail;
 using namespace detail::cuda;
 
-template <class S, class View>
+template <class S, class View, Operation Work, int Size>
 void factor(const LinearCall& call, Schedule schedule) {
   const DirectFactors<S, View> factors(call);
-  const bool kept = writes_factors(call.operation);
-  with_direct_size(call.a.rows, [&]<class Size>(Size) {
-    constexpr int size = Size::value;
-    if constexpr (size <= cuda_direct_lane_limit) {
-      for (int member = 0; member < factors.batch; ++member) {
-        kept ? factors.template eliminate_alone<true, size>(member)
-             : factors.template eliminate_alone<false, size>(member);
-      }
-    } else {
-      for (int first = 0; first < factors.batch; first += warp_size / size) {
-        run_block<size, warp_size>(schedule, 0, [&](auto team, int thread, std::byte* /*shared*/) {
-          const int member = first + thread / size;
-          kept ? factors.template factor<true>(team, member) : factors.template factor<false>(team, member);
-        });
-      }
+  if constexpr (constexpr int threads = direct_team_size(Size); threads == 1) {
+    for (int member = 0; member < factors.batch; ++member) {
+      factors.template eliminate_alone<Work, Size>(member);
     }
-  });
+  } else {
+    constexpr int teams = warp_size / threads;
+    constexpr int tile = Size * (Size + 1);
+    for (int first = 0; first < factors.batch; first += teams) {
+      run_block<threads, warp_size>(schedule, sizeof(S) * teams * tile, [&](auto team, int thread, std::byte* shared) {
+        const int member = first + thread / threads;
+        S* const own = reinterpret_cast<S*>(shared) + thread / threads * tile;
+        factors.template factor<Work, Size>(team, member, own);
+      });
+    }
+  }
 }
 
-template <class S, class View>
-void solve(const LinearCall& call, Schedule schedule) {
-  const DirectSystem<S, View> system(call);
-  const Seat seats = system.seats();
+template <class S, class System>
+void run_system(const System& system, Seat seats, Schedule schedule) {
   for (int block = 0; block * seats.member < system.batch; ++block) {
-    run_block<flexible>(schedule, seats.row * seats.column * seats.member, system.bytes(seats),
+    run_block<flexible>(schedule, seats.along * seats.turn * seats.member, system.bytes(seats),
                         [&](auto team, int thread, std::byte* shared) {
-                          const int line = thread / seats.row;
-                          system.solve(team, seats, {team.rank(), line % seats.column, line / seats.column}, block,
+                          const int line = thread / seats.along;
+                          system.solve(team, seats, {team.rank(), line % seats.turn, line / seats.turn}, block,
                                        reinterpret_cast<S*>(shared));
                         },
-                        {seats.row});
+                        {seats.along});
   }
+}
+
+/// The bits must depend neither on the kernel nor on its seats.
+template <class S, class View>
+void solve(const LinearCall& call, Schedule schedule) {
+  if (call.a.rows <= direct_rows_limit && (schedule == Schedule::descending) == (call.x.cols > 1)) {
+    const auto run = [&](const auto& rows) { run_system<S>(rows, rows.seats(), schedule); };
+    call.a.rows <= warp_size ? run(DirectRows<S, View, 1>(call)) : run(DirectRows<S, View, 2>(call));
+    return;
+  }
+  const DirectColumns<S, View> system(call, 99 << 10);
+  const Seat seats = system.seats();
+  run_system<S>(system, schedule == Schedule::shuffled ? seats : Seat{seats.along, 1, 3}, schedule);
 }
 
 template <class S>
@@ -74,18 +84,18 @@ void multiply(const ProductCall& call) {
 
 void emulate_product_direct(const ProductCall& call) {
   with_number(call.c.type,
-              [&]<class S>(S) { (has_short_views(call) ? multiply<S, ShortView> : multiply<S, LongView>)(call); });
+              [&]<class S>(S) { (suits<ShortView>(call) ? multiply<S, ShortView> : multiply<S, LongView>)(call); });
 }
 
 void emulate_linear_direct(const LinearCall& call, Schedule schedule) {
-  const bool factors = eliminates(call.operation);
   with_number(call.a.type, [&]<class S>(S) {
     if (call.operation == Operation::cholesky) {
       factor_definite<S>(call, schedule);
-    } else if (has_short_views(call)) {
-      (factors ? factor<S, ShortView> : solve<S, ShortView>)(call, schedule);
+    } else if (eliminates(call.operation)) {
+      with_direct_kernel(call,
+                         [&]<class View, Operation Work, int Size>() { factor<S, View, Work, Size>(call, schedule); });
     } else {
-      (factors ? factor<S, LongView> : solve<S, LongView>)(call, schedule);
+      (suits<ShortView>(call) ? solve<S, ShortView> : solve<S, LongView>)(call, schedule);
     }
   });
 }

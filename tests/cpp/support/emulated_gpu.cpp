@@ -2,7 +2,7 @@
 
 #include "core/executor.hpp"
 #include "core/routing.hpp"
-#include "cuda/eig_team.hpp"
+#include "cuda/eig_block.hpp"
 #include "cuda/eigh_block.hpp"
 #include "cuda/linear_lane.hpp"
 #include "cuda/linear_team.hpp"
@@ -98,6 +98,19 @@ void run_eig(const EigCall& call, Schedule schedule) {
   }
 }
 
+/// One block takes all the members. The emulator watches its workspace as it does shared memory.
+template <class S>
+void run_eig_blocks(const EigCall& call, Schedule schedule) {
+  constexpr int threads = 6;
+  run_block<flexible, threads>(schedule, eig_block_bytes<S>(call.a.rows, call.vectors.present()),
+                               [&](auto block, int /*thread*/, std::byte* memory) {
+                                 for (Index b = 0; b < call.a.batch; ++b) {
+                                   run_eig_block(call, block, b, reinterpret_cast<S*>(memory));
+                                 }
+                               },
+                               {threads});
+}
+
 template <class S, int N>
 void run_blocks(const EighCall& call, Schedule schedule) {
   using Scratch = algo::BlockScratch<S, N>;
@@ -124,7 +137,7 @@ class EmulatedSolver final : public Solver {
         (route_ == "cuda-block" ? emulate_triangle_block : run_triangles<S>)(slice(*triangle, 0, triangle->a.batch),
                                                                              schedule_);
       } else if (const auto* const eig = std::get_if<EigCall>(&any)) {
-        run_eig<S>(slice(*eig, 0, eig->a.batch), schedule_);
+        (route_ == "cuda-block" ? run_eig_blocks<S> : run_eig<S>)(slice(*eig, 0, eig->a.batch), schedule_);
       } else if (route_ == "cuda-stages") {
         emulate_eigh_stages(slice(std::get<EighCall>(any), 0, std::get<EighCall>(any).a.batch), schedule_);
       } else if (const auto* const eigh = std::get_if<EighCall>(&any)) {

@@ -22,9 +22,9 @@ void run_slab_block(const LinearCall& call, Schedule schedule, Body body) {
       [&](Warp warp, int /*thread*/, std::byte* shared) { body(warp.among<flexible>({threads}), warp, shared); });
 }
 
-template <class S, int Width>
+template <class S, int Width, int Strips = 2>
 void substitute(const LinearCall& call, const SlabMemory<S>& memory, Index b, Schedule schedule) {
-  using Kernel = SlabSolving<S, Width, Block, Warp>;
+  using Kernel = SlabSolving<S, Width, Block, Warp, Strips>;
   const int blocks = std::min(slab_blocks(call.x.cols, Width), 3);
   for (int index = 0; index < blocks; ++index) {
     run_slab_block<Kernel>(call, schedule, [&](auto... own) { Kernel(call, memory, b, own...).run(index, blocks); });
@@ -49,8 +49,9 @@ void solve(const LinearCall& call, Index b, Schedule schedule) {
   }
   if (!writes_factors(call.operation) && !is_determinant(call.operation)) {
     // The bits must not depend on the width either.
-    (call.x.cols == 1                   ? substitute<S, 1>
+    (call.x.cols == 1 ? (schedule == Schedule::descending ? substitute<S, 1, deep_strips<S>> : substitute<S, 1>)
      : schedule == Schedule::descending ? substitute<S, narrow_width>
+     : schedule == Schedule::ascending  ? substitute<S, middle_width>
                                         : substitute<S, broad_width>)(call, memory, b, schedule);
   }
 }

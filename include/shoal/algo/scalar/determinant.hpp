@@ -12,6 +12,14 @@ class Determinant {
   using R = LaneOf<S>;
 
  public:
+  Determinant() = default;
+
+  /// Of a `product` that `is_moderate`.
+  SHOAL_INLINE explicit Determinant(S product) : mantissa_(product) {}
+
+  /// Whether even its square is far from the ends of the range.
+  SHOAL_INLINE static bool is_moderate(S x) { return R(0x1p-40) < largest_part(x) && pivot_size(x) < R(0x1p40); }
+
   /// `exchanged` says whether the pivot's step exchanged two rows. After a zero, nothing counts.
   SHOAL_INLINE void multiply(S pivot, bool exchanged) {
     if (largest_part(mantissa_) != 0) {
@@ -35,7 +43,7 @@ class Determinant {
       return zero<S>();
     }
     if constexpr (is_complex<S>) {
-      return {divisor_for(modulus()).divide(mantissa_.re), divisor_for(modulus()).divide(mantissa_.im)};
+      return {modulus().divide(mantissa_.re), modulus().divide(mantissa_.im)};
     } else {
       return mantissa_ < 0 ? -1 : 1;
     }
@@ -43,15 +51,17 @@ class Determinant {
 
   [[nodiscard]] SHOAL_INLINE R logarithm() const {
     constexpr double log_of_two = 0.693147180559945309417;
+    const R size = is_complex<S> ? modulus().scaled : largest_part(mantissa_);
+    // The two terms may cancel, so only then does single precision need more digits.
+    if (sizeof(R) < sizeof(double) && exponent_ == 0) {
+      return largest_part(mantissa_) == 0 ? -Limits<R>::infinity : std::log(size);
+    }
     return largest_part(mantissa_) == 0 ? -Limits<R>::infinity
-                                        : static_cast<R>(std::log(double{modulus()}) + exponent_ * log_of_two);
+                                        : static_cast<R>(std::log(double{size}) + exponent_ * log_of_two);
   }
 
  private:
-  [[nodiscard]] SHOAL_INLINE R modulus() const {
-    const R square = dot_add(mantissa_, mantissa_, R(0));
-    return is_complex<S> ? root_divisor(square).scaled : largest_part(mantissa_);
-  }
+  [[nodiscard]] SHOAL_INLINE Divisor<R> modulus() const { return root_divisor(dot_add(mantissa_, mantissa_, R(0))); }
 
   SHOAL_INLINE static S shifted(S x, int exponent) {
     if constexpr (is_complex<S>) {
@@ -61,10 +71,10 @@ class Determinant {
     }
   }
 
-  /// Moves the exponent of x into `exponent_` unless it is so moderate that a square is safe.
+  /// Moves the exponent of x into `exponent_` unless it is moderate.
   SHOAL_INLINE S tamed(S x) {
     const R size = largest_part(x);
-    if ((R(0x1p-40) < size && size < R(0x1p40)) || !is_positive(size)) {
+    if (is_moderate(x) || !is_positive(size)) {
       return x;
     }
     const int exponent = std::ilogb(size);

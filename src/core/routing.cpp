@@ -209,7 +209,7 @@ constexpr std::array gpu_rules{
     Rule{lauum,      Route::cuda_tiles,       all(1 << 20),            any,                 0},
     Rule{inverse,    Route::cublas,           all(1 << 20),            any,                 0},
 
-    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 15, 15, 13},    65536},
+    Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 16, 15, 13},    65536},
     Rule{matmul,     Route::cuda_tiles,       side_limit,              {24, 6, 11, 11},     16384},
     Rule{matmul,     Route::cuda_tiles,       side_limit,              all(1),              2048},
     Rule{matmul,     Route::cublas,           side_limit,              all(1),              2},

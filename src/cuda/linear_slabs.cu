@@ -83,7 +83,7 @@ auto substitution_for(const LinearCall& call, const DeviceLimits& device) {
     return substitute<S, narrow_width>;
   }
   if constexpr (algo::is_complex<S>) {
-    if (constexpr int threads = 192; 128 < n && n <= threads) {
+    if (constexpr int threads = 192; (64 < n && n <= 3 * middle_width) || (128 < n && n <= threads)) {
       return substitute<S, middle_width, 2, 2, threads>;
     }
   }

@@ -21,7 +21,7 @@ inline constexpr int most_factoring_blocks = 8;
 inline constexpr int narrow_width = 8;
 inline constexpr int broad_width = 32;
 
-/// With complex matrices of 129 to 192 rows, a multiprocessor has room for two such blocks, but only one broad one.
+/// Where a complex matrix has just taken another warp, a multiprocessor has room for twice as many of these blocks.
 inline constexpr int middle_width = 24;
 
 /// Blocks to a member. They take turns at any more right-hand sides.

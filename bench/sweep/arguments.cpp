@@ -20,12 +20,13 @@ Output Members::first(Index count) const {
 Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch)
     : context_(context), job_(job) {
   for (const test::Data& input : job.inputs) {
-    const Members& own = inputs_.emplace_back(make_members(arena, input, batch));
+    const Members& own = originals_.emplace_back(make_members(arena, input, batch));
     Index filled = std::min(input.count(), batch);
     test::copy_bytes(context, own.data, input.member(0), filled * own.member_bytes());
     for (; filled < batch; filled *= 2) {
       test::copy_bytes(context, own.member(filled), own.data, std::min(filled, batch - filled) * own.member_bytes());
     }
+    inputs_.push_back(make_members(arena, input, batch));
     Members& peer = peer_inputs.emplace_back(make_members(arena, input, batch));
     peer.operand.row_stride = 1;
     peer.operand.col_stride = input.rows();
@@ -35,14 +36,20 @@ Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job,
   }
 }
 
-std::function<void()> Arguments::call(const Plan& plan, Index batch, Arena& arena) const {
+Entrant Arguments::entrant(const Plan& plan, Index batch, Arena& arena) const {
   const auto views = [&](const std::vector<Members>& all) {
     std::vector<Output> list;
     std::ranges::transform(all, std::back_inserter(list), [&](const Members& x) { return x.first(batch); });
     return list;
   };
   const std::span workspace(arena.take(plan.workspace_bytes()), plan.workspace_bytes());
-  return [=, this, in = views(inputs_), out = views(outputs)] { job_.call({plan, workspace}, in, out); };
+  return {std::string(plan.route()),
+          [=, this] {
+            for (int k = 0; k < static_cast<int>(inputs_.size()); ++k) {
+              fill(k, inputs_[k], batch);
+            }
+          },
+          [=, this, in = views(inputs_), out = views(outputs)] { job_.call({plan, workspace}, in, out); }};
 }
 
 void Arguments::check_status(Index batch) const {
@@ -55,12 +62,14 @@ void Arguments::check_status(Index batch) const {
   }
 }
 
-void Arguments::restore(int input, Index batch) const {
-  const Members& from = inputs_.at(input);
+void Arguments::restore(int input, Index batch) const { fill(input, peer_inputs.at(input), batch); }
+
+void Arguments::fill(int input, const Members& to, Index batch) const {
+  const Members& from = originals_.at(input);
   if (from.operand.type == ElementType::int32) {
-    test::copy_bytes(context_, peer_inputs[input].data, from.data, batch * from.member_bytes());
+    test::copy_bytes(context_, to.data, from.data, batch * from.member_bytes());
   } else {
-    copy(context_, from.first(batch), peer_inputs[input].first(batch));
+    copy(context_, from.first(batch), to.first(batch));
   }
 }
 

@@ -89,7 +89,7 @@ class Cpu final : public Device {
   Cpu() { bench::set_blas_threads(1); }
 
   [[nodiscard]] Context context() const override { return Context::cpu(1); }
-  [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{256} << 20; }
+  [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{1} << 30; }
 
   /// 64 members, or fewer where those take the same route and go one at a time, which shows the same sooner.
   [[nodiscard]] std::vector<Index> batches(const Problem& problem) const override {
@@ -97,7 +97,8 @@ class Cpu final : public Device {
     Problem many = problem;
     many.batch = 64;
     if (iterates) {
-      return {Plan(context(), many).route() == "lapack" ? 2 : 64};
+      const Index few = problem.operation == Operation::eig ? 16 : 2;  // The steps that `eig` takes vary by a tenth.
+      return {Plan(context(), many).route() == "lapack" ? few : 64};
     }
     return {problem.n <= 64 ? 64 : 16};
   }

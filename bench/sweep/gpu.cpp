@@ -2,6 +2,7 @@
 #include <omp.h>
 
 #include <chrono>
+#include <numeric>
 
 #include "../cpu_lapack.hpp"
 #include "core/call.hpp"
@@ -31,6 +32,12 @@ Entrant geev_on_host(const Problem& problem, const Arguments& arguments) {
             }
           },
           problem.batch / count};
+}
+
+double middle_mean(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const auto middle = std::span(samples).subspan(samples.size() / 3, samples.size() - samples.size() / 3 * 2);
+  return std::accumulate(middle.begin(), middle.end(), 0.0) / static_cast<double>(middle.size());
 }
 
 class Gpu final : public Device {
@@ -67,14 +74,22 @@ class Gpu final : public Device {
     return vendor_peers(handles_, problem, arguments, arena);
   }
 
-  /// The least of four runs, or of two if they take a millisecond. The first may have to load its kernels. They take
-  /// turns, since a GPU's clock wanders.
+  /// The first run loads the kernels, and does not count. The entrants take turns, since a GPU's clock wanders. Short
+  /// times come in steps of 0.2 us, so a close race has many rounds, and a time is the mean of the middle third.
   std::vector<double> time(const std::vector<Entrant>& entrants) override {
-    std::vector<double> times(entrants.size(), HUGE_VAL);
-    for (int round = 0; round < 4; ++round) {
+    std::vector<std::vector<double>> samples(entrants.size());
+    std::vector<double> times(entrants.size());
+    std::ranges::transform(entrants, times.begin(), [&](const Entrant& entrant) { return time_once(entrant); });
+    for (int round = 0; round < 21; ++round) {
+      const bool close =
+          std::ranges::any_of(std::span(times).subspan(1), [&](double t) { return t < 1.08 * times[0]; });
+      if (round >= 3 && (!close || round * times[0] > 1e7)) {
+        break;
+      }
       for (std::size_t k = 0; k < entrants.size(); ++k) {
-        if (round < 2 || times[k] < 1e6) {
-          times[k] = std::min(times[k], time_once(entrants[k]));
+        if (round == 0 || times[k] < 1e6 || (close && times[0] < 1e7)) {
+          samples[k].push_back(time_once(entrants[k]));
+          times[k] = middle_mean(samples[k]);
         }
       }
     }

@@ -51,16 +51,13 @@ class Peers {
     return std::get<index>(std::tuple(routines...));
   }
 
-  /// `run` overwrites the first `overwritten` inputs.
-  Entrant entrant(const char* name, int overwritten, std::function<void()> run) const {
-    const auto restore = [arguments = arguments_, count = count_](int inputs) {
-      for (int k = 0; k < inputs; ++k) {
+  Entrant entrant(const char* name, std::function<void()> run) const {
+    const auto restore = [arguments = arguments_, count = count_] {
+      for (int k = 0; k < std::min(2, static_cast<int>(arguments->peer_inputs.size())); ++k) {
         arguments->restore(k, count);
       }
     };
-    const int inputs = std::min(2, static_cast<int>(arguments_->peer_inputs.size()));
-    restore(inputs);
-    return {name, [=] { restore(std::min(overwritten, inputs)); }, std::move(run)};
+    return {name, restore, std::move(run)};
   }
 
   template <class Element>
@@ -104,7 +101,7 @@ class Peers {
       check_vendor(pick(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
                         cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize)(
           solver_, mode, lower, n_, a_, n_, values, &size, jacobi_, count_));
-      all.push_back(entrant("syevjBatched", 1, [=, *this, work = arena_->take<T>(size)] {
+      all.push_back(entrant("syevjBatched", [=, *this, work = arena_->take<T>(size)] {
         check_vendor(
             pick(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched, cusolverDnZheevjBatched)(
                 solver_, mode, lower, n_, a_, n_, values, work, size, info_, jacobi_, count_));
@@ -117,7 +114,7 @@ class Peers {
         return cusolverDnXsyevBatched_bufferSize(solver_, parameters_, mode, lower, n_, type_, a_, n_, real, values,
                                                  type_, sizes..., chunk);
       });
-      all.push_back(entrant("XsyevBatched", 1, [=, *this] {
+      all.push_back(entrant("XsyevBatched", [=, *this] {
         for (Index b = 0; b < count_; b += chunk) {
           check_vendor(cusolverDnXsyevBatched(solver_, parameters_, mode, lower, n_, type_, a_ + b * n_ * n_, n_, real,
                                               values + b * n_, type_, w.device, w.bytes, w.host.get(), w.host_bytes,
@@ -130,7 +127,7 @@ class Peers {
         return cusolverDnXsyevd_bufferSize(solver_, parameters_, mode, lower, n_, type_, a_, n_, real, values, type_,
                                            sizes...);
       });
-      all.push_back(entrant("Xsyevd", 1, [=, *this] {
+      all.push_back(entrant("Xsyevd", [=, *this] {
         check_vendor(cusolverDnXsyevd(solver_, parameters_, mode, lower, n_, type_, a_, n_, real, values, type_,
                                       w.device, w.bytes, w.host.get(), w.host_bytes, info_));
       }));
@@ -147,7 +144,7 @@ class Peers {
     int* const pivots = upload(in_order);
     T** const matrices = table_of(arguments_->peer_inputs[0]);
     T** const sides = table_of(columns_ > 0 ? arguments_->peer_inputs[1] : arguments_->outputs[0]);
-    std::vector all{entrant("getrfBatched", 2, [=, *this] {
+    std::vector all{entrant("getrfBatched", [=, *this] {
       int argument_info = 0;
       if (factors) {
         check_vendor(pick(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched)(
@@ -167,7 +164,7 @@ class Peers {
                         cusolverDnZgetrf_bufferSize)(solver_, n_, n_, a_, n_, &size));
       // For an inverse, whatever the output holds stands in for the identity.
       T* const x = columns_ > 0 ? b() : arguments_->outputs[0].template member<T>();
-      all.push_back(entrant("getrf", 2, [=, *this, work = arena_->take<T>(size)] {
+      all.push_back(entrant("getrf", [=, *this, work = arena_->take<T>(size)] {
         if (factors) {
           check_vendor(pick(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
               solver_, n_, n_, a_, n_, work, pivots, info_));
@@ -187,32 +184,32 @@ class Peers {
     T** const sides = table_of(arguments_->peer_inputs.back());
     std::vector<Entrant> all;
     if (operation == Operation::cholesky) {
-      all.push_back(entrant("potrfBatched", 1, [=, *this] {
+      all.push_back(entrant("potrfBatched", [=, *this] {
         check_vendor(pick(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
                           cusolverDnZpotrfBatched)(solver_, lower, n_, matrices, n_, info_, count_));
       }));
       const Workspace w = workspace([&](auto... sizes) {
         return cusolverDnXpotrf_bufferSize(solver_, parameters_, lower, n_, type_, a_, n_, type_, sizes...);
       });
-      all.push_back(entrant("Xpotrf", 1, [=, *this] {
+      all.push_back(entrant("Xpotrf", [=, *this] {
         check_vendor(cusolverDnXpotrf(solver_, parameters_, lower, n_, type_, a_, n_, type_, w.device, w.bytes,
                                       w.host.get(), w.host_bytes, info_));
       }));
     } else if (operation == Operation::cho_solve) {
-      all.push_back(entrant("potrsBatched", 2, [=, *this] {
+      all.push_back(entrant("potrsBatched", [=, *this] {
         check_vendor(pick(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched, cusolverDnCpotrsBatched,
                           cusolverDnZpotrsBatched)(solver_, lower, n_, 1, matrices, n_, sides, n_, info_, count_));
       }));
-      all.push_back(entrant("Xpotrs", 2, [*this] {
+      all.push_back(entrant("Xpotrs", [*this] {
         check_vendor(cusolverDnXpotrs(solver_, parameters_, lower, n_, 1, type_, a_, n_, type_, b(), n_, info_));
       }));
     } else {
-      all.push_back(entrant("trsmBatched", 2, [=, *this] {
+      all.push_back(entrant("trsmBatched", [=, *this] {
         check_vendor(pick(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched)(
             blas_, CUBLAS_SIDE_LEFT, lower, plain, CUBLAS_DIAG_NON_UNIT, n_, columns_, &one_, matrices, n_, sides, n_,
             count_));
       }));
-      all.push_back(entrant("trsm", 2, [*this] {
+      all.push_back(entrant("trsm", [*this] {
         check_vendor(pick(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
             blas_, CUBLAS_SIDE_LEFT, lower, plain, CUBLAS_DIAG_NON_UNIT, n_, columns_, &one_, a_, n_, b(), n_));
       }));
@@ -222,7 +219,7 @@ class Peers {
   }
 
   std::vector<Entrant> product() const {
-    return {entrant("gemmStridedBatched", 0, [*this] {
+    return {entrant("gemmStridedBatched", [*this] {
       const T zero{};
       const Index stride = Index{n_} * n_;
       check_vendor(pick(cublasSgemmStridedBatched, cublasDgemmStridedBatched, cublasCgemmStridedBatched,
@@ -243,7 +240,7 @@ class Peers {
       call(pick(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize, cusolverDnChegvd_bufferSize,
                 cusolverDnZhegvd_bufferSize),
            &size);
-      return {entrant("sygvd", 2, [=, info = info_, work = arena_->take<T>(size)] {
+      return {entrant("sygvd", [=, info = info_, work = arena_->take<T>(size)] {
         call(pick(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd), work, size, info);
       })};
     }
@@ -255,7 +252,7 @@ class Peers {
     const auto routine = inverts ? pick(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri)
                                  : pick(cusolverDnSlauum, cusolverDnDlauum, cusolverDnClauum, cusolverDnZlauum);
     check_vendor(query(solver_, lower, n_, a_, n_, &size));
-    return {entrant(inverts ? "potri" : "lauum", 1, [=, *this, work = arena_->take<T>(size)] {
+    return {entrant(inverts ? "potri" : "lauum", [=, *this, work = arena_->take<T>(size)] {
       check_vendor(routine(solver_, lower, n_, a_, n_, work, size, info_));
     })};
   }

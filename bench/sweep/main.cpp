@@ -15,7 +15,7 @@ constexpr const char* usage =
 
 Times each case in all four types, at several batches, beside the fastest of the vendor's routines. A cliff is a speed-up
 below 0.95, or from n = 9 on a step of more than 2.5 in the time of Shoal's own kernels from one n to the next.
-  --sizes       by default 1 to 33, and then either side of each multiple of 16 up to 256
+  --sizes       by default 1 to 41, and then either side of each multiple of 8 up to 128, and of 16 up to 256
   --every-size  adds the other sizes up to 256, without peers and at the largest batch only
   --routes      also times these routes, where they are possible
   --csv         writes every time, in nanoseconds for one matrix
@@ -109,7 +109,7 @@ Options parse(const std::vector<std::string>& words) {
     throw std::invalid_argument("no device is named\n\n" + help());
   }
   for (Index n = options.sizes.empty() ? largest_size : 0; n >= 1; --n) {
-    if (const bool edge = n <= 33 || n % 16 <= 1; edge || every_size) {
+    if (const bool edge = n <= 41 || n % (n < 128 ? 8 : 16) <= 1; edge || every_size) {
       options.sizes[n] = edge;
     }
   }
@@ -161,7 +161,7 @@ class Sweep {
 #pragma omp parallel for schedule(dynamic)
     for (std::size_t k = 0; k < sizes.size(); ++k) {
       const Index n = sizes[k].first;
-      jobs[k] = make({type, std::clamp<Index>((1 << 15) / (n * n), 2, 512), n});
+      jobs[k] = make({type, std::clamp<Index>((1 << 15) / (n * n), name_ == "eig" ? 16 : 2, 512), n});
     }
     double previous = 0;
     for (std::size_t k = 0; k < sizes.size(); ++k) {
@@ -194,10 +194,9 @@ class Sweep {
 
   double run_cell(const Problem& problem, const Arguments& arguments, bool with_peers) {
     std::vector<Entrant> entrants;
-    const auto enter = [&](const Plan& plan) {
-      entrants.push_back({std::string(plan.route()), [] {}, arguments.call(plan, problem.batch, arena_)});
-    };
+    const auto enter = [&](const Plan& plan) { entrants.push_back(arguments.entrant(plan, problem.batch, arena_)); };
     enter(Plan(context_, problem));
+    entrants[0].prepare();
     entrants[0].run();
     arguments.check_status(problem.batch);
     for (const std::string_view route : routes(context_, problem)) {

@@ -50,13 +50,20 @@ struct Members {
   [[nodiscard]] Output first(Index count) const;
 };
 
+struct Entrant {
+  std::string name;
+  std::function<void()> prepare;  ///< Comes before each run, outside the timing.
+  std::function<void()> run;
+  Index host_share = 0;  ///< If it runs on a GPU's host: the share of the batch that it takes is one in so many.
+};
+
 /// A job's few members, repeated to fill a batch.
 class Arguments {
  public:
   Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch);
 
-  /// Shoal's call, on the first `batch` members.
-  [[nodiscard]] std::function<void()> call(const Plan& plan, Index batch, Arena& arena) const;
+  /// Shoal's call, on the first `batch` members. Like a peer, it finds its inputs just written.
+  [[nodiscard]] Entrant entrant(const Plan& plan, Index batch, Arena& arena) const;
 
   /// Throws unless the last of them is `ok`.
   void check_status(Index batch) const;
@@ -68,16 +75,12 @@ class Arguments {
   std::vector<Members> outputs;  ///< A peer may write to these too.
 
  private:
+  void fill(int input, const Members& to, Index batch) const;
+
   Context context_;
   const test::Job& job_;
+  std::vector<Members> originals_;
   std::vector<Members> inputs_;
-};
-
-struct Entrant {
-  std::string name;
-  std::function<void()> prepare;  ///< Comes before each run, outside the timing.
-  std::function<void()> run;
-  Index host_share = 0;  ///< If it runs on a GPU's host: the share of the batch that it takes is one in so many.
 };
 
 /// A GPU or a CPU, with its vendor's routines.

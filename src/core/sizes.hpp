@@ -25,6 +25,9 @@ inline std::byte* aligned(std::byte* memory) {
 
 constexpr Index divide_up(Index count, Index divisor) { return count / divisor + (count % divisor != 0 ? 1 : 0); }
 
+/// The size of the fewest shares of at most `most`, made as equal as they can be.
+constexpr Index even_share(Index count, Index most) { return divide_up(count, divide_up(count, most)); }
+
 /// Parts of the given sizes in bytes, one after another, each starting aligned.
 template <std::size_t Count>
 class AlignedParts {

@@ -23,36 +23,12 @@ struct BlockTeam {
 
   template <class T>
   [[nodiscard]] __device__ T sum(T x) const {
-    __shared__ T sums[warps];
-    x = Warp{}.sum(x);
-    if (Warp{}.rank() == 0) {
-      sums[threadIdx.x / warp_size] = x;
-    }
-    __syncthreads();
-    T total = 0;
-    SHOAL_UNROLL
-    for (int warp = 0; warp < warps; ++warp) {
-      total += exists(warp) ? sums[warp] : 0;
-    }
-    __syncthreads();
-    return total;
+    return fold(Warp{}.sum(x), [](T a, T b) { return a + b; });
   }
 
   template <class T>
   [[nodiscard]] __device__ T max(T x) const {
-    __shared__ T largest[warps];
-    x = Warp{}.max(x);
-    if (Warp{}.rank() == 0) {
-      largest[threadIdx.x / warp_size] = x;
-    }
-    __syncthreads();
-    x = largest[0];
-    SHOAL_UNROLL
-    for (int warp = 1; warp < warps && exists(warp); ++warp) {
-      x = x < largest[warp] ? largest[warp] : x;
-    }
-    __syncthreads();
-    return x;
+    return fold(Warp{}.max(x), [](T a, T b) { return a < b ? b : a; });
   }
 
   template <class T>
@@ -103,6 +79,23 @@ struct BlockTeam {
   static constexpr int warps = Size / warp_size;
 
   __device__ static bool exists(int warp) { return Exact || warp * warp_size < static_cast<int>(blockDim.x); }
+
+  /// Joins the warps' results in their order.
+  template <class T, class Join>
+  __device__ static T fold(T x, Join join) {
+    __shared__ T results[warps];
+    if (Warp{}.rank() == 0) {
+      results[threadIdx.x / warp_size] = x;
+    }
+    __syncthreads();
+    x = results[0];
+    SHOAL_UNROLL
+    for (int warp = 1; warp < warps; ++warp) {
+      x = exists(warp) ? join(x, results[warp]) : x;
+    }
+    __syncthreads();
+    return x;
+  }
 };
 
 }  // namespace shoal::detail::cuda

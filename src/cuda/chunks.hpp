@@ -14,9 +14,6 @@ inline constexpr Index workspace_limit = (Index{1} << 30) - workspace_alignment;
 /// The blocks that a grid can have along its second axis.
 inline constexpr Index longest_grid_column = 65535;
 
-/// The size of the fewest chunks of at most `most` members, made as equal as they can be.
-constexpr Index even_share(Index batch, Index most) { return divide_up(batch, divide_up(batch, most)); }
-
 /// Calls `f` with the call on each `size` of its members.
 template <class Specific, class F>
 void for_each_chunk(const Specific& call, Index size, F f) {

@@ -27,7 +27,7 @@ struct ColumnLayout {
   /// With as many columns at a time as fit into `limit` bytes, but no fewer than a warp takes.
   ColumnLayout(int n, Index columns, int limit) : rows((n + panel - 1) / panel * panel) {
     for (Index most = 128; most >= warp_size && (width == 0 || bytes + fault_room > limit); most -= warp_size) {
-      width = static_cast<int>(columns == 0 ? 1 : divide_up(columns, divide_up(columns, most)));
+      width = static_cast<int>(columns == 0 ? 1 : even_share(columns, most));
       divisors_offset = (row_place(rows) + rows * (width | 1)) * static_cast<int>(sizeof(S));
       bytes = ((divisors_offset + rows * static_cast<int>(sizeof(algo::Divisor<S>)) + 15) / 16 | 1) * 16;
     }

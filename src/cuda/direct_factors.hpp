@@ -205,10 +205,7 @@ struct DirectFactors {
     if (logarithm.present()) {
       if constexpr (algo::is_complex<S>) {
         const R square = algo::dot_add(determinant, determinant, R(0));
-        const R inverse = algo::rsqrt(square);
-        const R estimate = square * inverse;
-        const algo::Divisor<R> modulus{
-            algo::mul_add(algo::neg_mul_add(estimate, estimate, square), inverse / 2, estimate), inverse, 1};
+        const algo::Divisor<R> modulus = algo::unscaled_root_divisor(square);
         value = {modulus.divide(determinant.re), modulus.divide(determinant.im)};
         logarithm.template at<R>(member) = std::log(square) / 2;
       } else {

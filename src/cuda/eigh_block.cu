@@ -7,16 +7,16 @@ namespace shoal::detail::cuda {
 namespace {
 
 /// Registers for the two matrices and the vectors in flight.
-template <class S, int N>
-constexpr int blocks_per_multiprocessor = N == 40                 ? (sizeof(S) == 4   ? 6
-                                                                     : sizeof(S) == 8 ? 4
-                                                                                      : 2)
-                                          : sizeof(S) * N >= 1024 ? 1
-                                          : sizeof(S) * N >= 512  ? 2
-                                                                  : 3;
+template <class S>
+constexpr int blocks_per_multiprocessor(int n) {
+  const auto by_bytes = [](int four, int eight, int sixteen) {
+    return sizeof(S) == 4 ? four : sizeof(S) == 8 ? eight : sixteen;
+  };
+  return n == 32 ? by_bytes(3, 3, 2) : n == 40 ? by_bytes(6, 4, 2) : n == 48 ? by_bytes(4, 3, 2) : by_bytes(3, 2, 1);
+}
 
 template <class S, int N>
-__global__ void __launch_bounds__(N* block_group_size, blocks_per_multiprocessor<S, N>)
+__global__ void __launch_bounds__(N* block_group_size, blocks_per_multiprocessor<S>(N))
     eigh_block_kernel(const __grid_constant__ EighCall call) {
   extern __shared__ __align__(16) std::byte shared[];
   run_eigh_block(call, blockIdx.x, BlockTeam<N * block_group_size>{}, BlockGroup<block_group_size>{},

@@ -17,7 +17,10 @@ auto with_block_size(Index n, F f) {
   if (n <= 32) {
     return f(std::integral_constant<int, 32>());
   }
-  return n <= 40 ? f(std::integral_constant<int, 40>()) : f(std::integral_constant<int, 64>());
+  if (n <= 40) {
+    return f(std::integral_constant<int, 40>());
+  }
+  return n <= 48 ? f(std::integral_constant<int, 48>()) : f(std::integral_constant<int, 64>());
 }
 
 template <algo::Number S, int N, class Whole, algo::SmallTeam Group>

@@ -75,6 +75,15 @@ __global__ void __launch_bounds__(Warps* warp_size, 1) eigh_lane_kernel(const __
   if (lane < crew.count && call.status.present()) {
     call.status.at<Status>(own) = status;
   }
+  if constexpr (N == 1) {  // Neighbouring threads have neighbouring results as it is.
+    if (lane < crew.count && call.values.present()) {
+      call.values.at<R>(own) = values[0];
+      if constexpr (Vectors) {
+        store_element(call.vectors.at<S>(own), call.conjugate ? algo::conj(a(0, 0)) : a(0, 0));
+      }
+    }
+    return;
+  }
   const Stage<R> w{staged_values[warp], values_pitch, 1};
   const Stage<S> v{&staged_vectors[warp][0].value, vectors_pitch, N};
   SHOAL_UNROLL

@@ -3,6 +3,7 @@
 // in all later ones.
 #include <algorithm>
 
+#include "core/executor.hpp"
 #include "core/patch.hpp"
 #include "cuda/cublas.hpp"
 #include "cuda/kernels.hpp"
@@ -24,10 +25,11 @@ class SteppedPencil final : public Solver {
         type_(problem.type),
         n_(problem.n),
         large_(is_large_eigh(n_, route != Route::cusolver)) {
+    const Context on_device = Context::cuda(context.stream(), device_);
     const auto linear_solver = [&](Operation operation, Index columns) {
       const Problem step{operation, type_, chunk_, n_, columns};
       const Route vendor = route == Route::cusolver ? route : Route::cusolver_batched;
-      return make_solver(context, step, n_ <= cuda_linear_slabs_limit ? Route::cuda_slabs : vendor);
+      return n_ <= cuda_linear_slabs_limit ? make_plan(on_device, step, {}).solver : make_solver(context, step, vendor);
     };
     const Operation standard = finds_vectors(problem.operation) ? Operation::eigh : Operation::eigvalsh;
     Index most = large_ ? 1 : std::clamp<Index>(workspace_limit / (4 * n_ * n_ * sizeof(S)), 1, 1 << 15);

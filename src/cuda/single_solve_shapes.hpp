@@ -18,8 +18,10 @@ consteval auto single_shapes() {
     return std::array{Shape{16, 4, 16}, Shape{24, 8, 16}, Shape{32, 16, 16}, Shape{48, 32, 12}};
   } else if constexpr (!algo::is_complex<S>) {
     return std::array{Shape{16, 8, 16}, Shape{24, 16, 16}, Shape{32, 32, 20}, Shape{36, 32, 12}, Shape{48, 32, 8}};
+  } else if constexpr (sizeof(S) == 8) {
+    return std::array{Shape{16, 8, 12}, Shape{24, 16, 12}, Shape{32, 32, 16}};
   } else {
-    return std::array{Shape{16, 8, 12}, Shape{32, 32, sizeof(S) == 8 ? 16 : 12}};
+    return std::array{Shape{16, 8, 12}, Shape{24, 32, 16}, Shape{32, 32, 12}};
   }
 }
 

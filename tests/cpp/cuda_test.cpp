@@ -212,8 +212,10 @@ TEST_P(Chunks, ABlockSolvesTheLargestNonsymmetricMatricesThatItTakes) {
 
 /// Only a batch that fills the GPU gets the wider slabs.
 TEST_P(Chunks, SlabsOfEveryWidthGiveTheSameBits) {
-  for (const auto& [type, n] :
-       {std::pair{ElementType::complex64, 129}, {ElementType::complex128, 192}, {ElementType::float32, 130}}) {
+  for (const auto& [type, n] : {std::pair{ElementType::complex64, 129},
+                                {ElementType::complex128, 65},
+                                {ElementType::complex128, 192},
+                                {ElementType::float32, 130}}) {
     const Job job = solve_job({type, 70, n}, 53);
     const Plan plan(context(), job.problem, "cuda-slabs");
     const Results alone = run(plan, job.part(69));

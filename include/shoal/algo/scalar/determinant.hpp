@@ -12,11 +12,6 @@ class Determinant {
   using R = LaneOf<S>;
 
  public:
-  Determinant() = default;
-
-  /// Of a `product` that `is_moderate`.
-  SHOAL_INLINE explicit Determinant(S product) : mantissa_(product) {}
-
   /// Whether even its square is far from the ends of the range.
   SHOAL_INLINE static bool is_moderate(S x) { return R(0x1p-40) < largest_part(x) && pivot_size(x) < R(0x1p40); }
 

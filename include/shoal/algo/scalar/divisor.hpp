@@ -80,17 +80,22 @@ SHOAL_INLINE S invert_pivot(S pivot) {
   return select(is_regular(pivot), divisor_for(pivot).divide(one<S>()), not_a_number<S>());
 }
 
+/// As `root_divisor`, for a square that is far above the least normal number.
+template <Lane L>
+SHOAL_INLINE Divisor<L> unscaled_root_divisor(L square) {
+  const L inverse = rsqrt(square);
+  const L estimate = square * inverse;
+  return {mul_add(neg_mul_add(estimate, estimate, square), inverse * L(0.5), estimate), inverse, L(1)};
+}
+
 /// The diagonal entry of a Cholesky factor, as a divisor whose `scaled` is the root itself.
 /// `square` must be positive and finite.
 template <Lane L>
 SHOAL_INLINE Divisor<L> root_divisor(L square) {
   using Limit = Limits<Real<L>>;
   const L up = select(square < L(Limit::smallest_normal / Limit::negligible), L(1 / Limit::negligible), L(1));
-  square = square * up * up;
-  const L inverse = rsqrt(square);
-  const L estimate = square * inverse;
-  const L root = mul_add(neg_mul_add(estimate, estimate, square), inverse * L(0.5), estimate);
-  return {root * downscale(up) * L(2), inverse * up, L(1)};
+  const Divisor<L> root = unscaled_root_divisor(square * up * up);
+  return {root.scaled * downscale(up) * L(2), root.inverse * up, L(1)};
 }
 
 /// x / root, for a `root_divisor`.

@@ -26,7 +26,7 @@ Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job,
     for (; filled < batch; filled *= 2) {
       test::copy_bytes(context, own.member(filled), own.data, std::min(filled, batch - filled) * own.member_bytes());
     }
-    inputs_.push_back(make_members(arena, input, batch));
+    inputs.push_back(make_members(arena, input, batch));
     Members& peer = peer_inputs.emplace_back(make_members(arena, input, batch));
     peer.operand.row_stride = 1;
     peer.operand.col_stride = input.rows();
@@ -43,13 +43,18 @@ Entrant Arguments::entrant(const Plan& plan, Index batch, Arena& arena) const {
     return list;
   };
   const std::span workspace(arena.take(plan.workspace_bytes()), plan.workspace_bytes());
-  return {std::string(plan.route()),
-          [=, this] {
-            for (int k = 0; k < static_cast<int>(inputs_.size()); ++k) {
-              fill(k, inputs_[k], batch);
-            }
-          },
-          [=, this, in = views(inputs_), out = views(outputs)] { job_.call({plan, workspace}, in, out); }};
+  std::vector<Output> out = views(outputs);
+  if (job_.problem.operation == Operation::lu_factor || job_.problem.operation == Operation::cholesky) {
+    out[0] = inputs[0].first(batch);
+  }
+  return {std::string(plan.route()), [=, this] { refresh(batch); },
+          [=, this, in = views(inputs)] { job_.call({plan, workspace}, in, out); }};
+}
+
+void Arguments::refresh(Index batch) const {
+  for (int k = 0; k < static_cast<int>(inputs.size()); ++k) {
+    fill(k, inputs[k], batch);
+  }
 }
 
 void Arguments::check_status(Index batch) const {

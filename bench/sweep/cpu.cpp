@@ -97,7 +97,7 @@ class Cpu final : public Device {
     Problem many = problem;
     many.batch = 64;
     if (iterates) {
-      const Index few = problem.operation == Operation::eig ? 16 : 2;  // The steps that `eig` takes vary by a tenth.
+      const Index few = detail::is_eig(problem.operation) ? 16 : 2;  // The steps of QR vary by a tenth.
       return {Plan(context(), many).route() == "lapack" ? few : 64};
     }
     return {problem.n <= 64 ? 64 : 16};

@@ -218,15 +218,18 @@ class Peers {
     return all;
   }
 
+  /// By columns, Shoal's own operands give C^T = B^T A^T. Where they lie in memory moves the time by up to a tenth.
   std::vector<Entrant> product() const {
-    return {entrant("gemmStridedBatched", [*this] {
+    const auto multiply = [*this] {
       const T zero{};
       const Index stride = Index{n_} * n_;
+      const std::vector<Members>& factors = arguments_->inputs;
       check_vendor(pick(cublasSgemmStridedBatched, cublasDgemmStridedBatched, cublasCgemmStridedBatched,
-                        cublasZgemmStridedBatched)(blas_, plain, plain, n_, n_, n_, &one_, a_, n_, stride, b(), n_,
-                                                   stride, &zero, arguments_->outputs[0].template member<T>(), n_,
-                                                   stride, count_));
-    })};
+                        cublasZgemmStridedBatched)(blas_, plain, plain, n_, n_, n_, &one_, factors[1].member<T>(), n_,
+                                                   stride, factors[0].member<T>(), n_, stride, &zero,
+                                                   arguments_->outputs[0].template member<T>(), n_, stride, count_));
+    };
+    return {{"gemmStridedBatched", [*this] { arguments_->refresh(count_); }, multiply}};
   }
 
   /// The operations that have no batched routine.

@@ -161,7 +161,8 @@ class Sweep {
 #pragma omp parallel for schedule(dynamic)
     for (std::size_t k = 0; k < sizes.size(); ++k) {
       const Index n = sizes[k].first;
-      jobs[k] = make({type, std::clamp<Index>((1 << 15) / (n * n), name_ == "eig" ? 16 : 2, 512), n});
+      jobs[k] =
+          make({type, std::clamp<Index>((1 << 15) / (n * n), name_ == "eig" || name_ == "eigvals" ? 16 : 2, 512), n});
     }
     double previous = 0;
     for (std::size_t k = 0; k < sizes.size(); ++k) {

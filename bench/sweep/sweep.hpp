@@ -62,7 +62,7 @@ class Arguments {
  public:
   Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch);
 
-  /// Shoal's call, on the first `batch` members. Like a peer, it finds its inputs just written.
+  /// Shoal's call, on the first `batch` members. Like a peer, it finds its inputs just written, and factors in place.
   [[nodiscard]] Entrant entrant(const Plan& plan, Index batch, Arena& arena) const;
 
   /// Throws unless the last of them is `ok`.
@@ -71,6 +71,10 @@ class Arguments {
   /// Fills that one of `peer_inputs`, which a peer may have overwritten. Pivots count from zero.
   void restore(int input, Index batch) const;
 
+  /// Fills all of `inputs`.
+  void refresh(Index batch) const;
+
+  std::vector<Members> inputs;
   std::vector<Members> peer_inputs;
   std::vector<Members> outputs;  ///< A peer may write to these too.
 
@@ -80,7 +84,6 @@ class Arguments {
   Context context_;
   const test::Job& job_;
   std::vector<Members> originals_;
-  std::vector<Members> inputs_;
 };
 
 /// A GPU or a CPU, with its vendor's routines.

@@ -1,6 +1,7 @@
 // eig by LAPACK, a matrix at a time, inside the same screening, balancing and conventions as Shoal's own kernels.
 #include "core/host_eig.hpp"
 #include "core/spectrum.hpp"
+#include "cpu/lines.hpp"
 #include "cpu/member_io.hpp"
 #include "cpu/vendor_solvers.hpp"
 #include "shoal/algo/eig/eig.hpp"
@@ -17,6 +18,7 @@ class LapackEig {
  public:
   LapackEig(const Problem& problem, GeevDriver driver)
       : n_(static_cast<int>(problem.n)),
+        pitch_(driver || n_ > padding_limit ? n_ : static_cast<int>(odd_lines(n_ * sizeof(S)) / sizeof(S))),
         vectors_(problem.operation == Operation::eig),
         work_count_(lapack::geev_work_count<S>(vectors_, n_)),
         driver_(std::move(driver)) {}
@@ -27,26 +29,31 @@ class LapackEig {
 
   void run(const EigCall& call, Index b, std::byte* scratch) const {
     const Parts parts = layout();
-    const algo::SquareRef<S> a{parts.at<S>(scratch, 0), n_, n_};
+    const algo::SquareRef<S> a{parts.at<S>(scratch, 0), n_, pitch_};
     S* const found_vectors = vectors_ ? parts.at<S>(scratch, 1) : nullptr;
     R* const found_values = parts.at<R>(scratch, 2);
     const algo::Balancing<R> balancing{parts.at<R>(scratch, 3), parts.at<R>(scratch, 3) + n_};
     C* const values = parts.at<C>(scratch, 4);
 
-    load_member(call.a, b, Patch::whole(call.a), a.data, n_);
+    load_member(call.a, b, Patch::whole(call.a), a.data, pitch_);
     algo::Prepared<R> prepared = algo::prepare_eig(algo::Solo{}, a, call.balance, balancing);
     const bool converged = driver_ && call.balance
                                ? driver_(a.data, found_values, found_vectors)
-                               : lapack::geev(n_, a.data, found_values, found_vectors,
-                                              {parts.at<S>(scratch, 5), work_count_, parts.at<R>(scratch, 6)}) == 0;
+                               : lapack::geev<S>(n_, {a.data, pitch_}, found_values, found_vectors,
+                                                 {parts.at<S>(scratch, 5), work_count_, parts.at<R>(scratch, 6)}) == 0;
     R bulk = 0;
     for (int j = 0; j < n_; ++j) {
       values[j] = algo::is_complex<S> ? C{found_values[2 * j], found_values[2 * j + 1]}
                                       : C{found_values[j], found_values[n_ + j]};
       bulk = algo::add_bulk(values[j], bulk);
     }
-    for (Index k = 0; vectors_ && k < Index{n_} * n_; ++k) {
-      bulk = algo::add_bulk(found_vectors[k], bulk);
+    const algo::SquareRef<S> found{found_vectors, n_, pitch_};
+    for (int j = 0; vectors_ && j < n_; ++j) {
+      R column_bulk = 0;
+      for (int i = 0; i < n_; ++i) {
+        column_bulk = algo::add_bulk(found(i, j), column_bulk);
+      }
+      bulk += column_bulk;
     }
     const bool failed = !converged || !algo::is_finite(bulk);
     if (failed && prepared.status == 0 && n_ <= second_try_limit) {
@@ -58,8 +65,7 @@ class LapackEig {
     C* const v = values + n_;
     for (int j = 0; vectors_ && j < n_; ++j) {
       for (int i = 0; prepared.status == 0 && i < n_; ++i) {
-        v[static_cast<int>(balancing.rows[i])] =
-            component({found_vectors, n_, n_}, i, j, values[j]) * balancing.scales[i];
+        v[static_cast<int>(balancing.rows[i])] = component(found, i, j, values[j]) * balancing.scales[i];
       }
       algo::normalise_vector(algo::Solo{}, n_, prepared.status == 0, v);
       store_column(call.vectors, b, j, 0, 1, [&](int i) { return v[i]; });
@@ -71,6 +77,7 @@ class LapackEig {
  private:
   using Parts = AlignedParts<7>;
   static constexpr int second_try_limit = 4096;
+  static constexpr int padding_limit = 1 << 15;  ///< Keeps the places of all entries within LAPACK's 32 bits.
 
   [[nodiscard]] algo::EigScratch<S> own_scratch(std::byte* memory) const {
     return {reinterpret_cast<S*>(memory), n_, vectors_};
@@ -97,11 +104,12 @@ class LapackEig {
 
   [[nodiscard]] Parts layout() const {
     const std::size_t list = n_ * sizeof(C);
-    const std::size_t square = sizeof(S) * n_ * n_;
+    const std::size_t square = sizeof(S) * n_ * pitch_;
     return Parts({square, vectors_ ? square : 0, list, list, 2 * list, work_count_ * sizeof(S), 3 * list});
   }
 
   int n_;
+  int pitch_;
   bool vectors_;
   int work_count_;
   GeevDriver driver_;

@@ -256,7 +256,7 @@ int finish_heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, algo
 int count_from(double size) { return static_cast<int>(std::min<double>(size * (1 + 0x1p-22) + 1, INT_MAX)); }
 
 template <algo::Number S>
-int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work) {
+int geev(int n, Matrix<S> a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work) {
   using R = algo::LaneOf<S>;
   const int one = 1;
   int low = 0;
@@ -265,8 +265,8 @@ int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& wo
   R norm = 0;
   S unused{};
   const auto call = [&](auto* routine, auto*... parts) {
-    routine("N", "N", vectors != nullptr ? "V" : "N", "N", &n, a, &n, parts..., &unused, &one,
-            vectors != nullptr ? vectors : &unused, &n, &low, &high, work.reals, &norm, work.reals + n,
+    routine("N", "N", vectors != nullptr ? "V" : "N", "N", &n, a.data, &a.pitch, parts..., &unused, &one,
+            vectors != nullptr ? vectors : &unused, &a.pitch, &low, &high, work.reals, &norm, work.reals + n,
             work.reals + 2 * n, work.numbers, &work.number_count, work.reals + 3 * n, &info, 1, 1, 1, 1);
   };
   if constexpr (algo::is_complex<S>) {
@@ -282,7 +282,7 @@ int geev_work_count(bool vectors, int n) {
   std::vector<algo::LaneOf<S>> reals(6 * static_cast<std::size_t>(n));
   S unused{};
   S size{};
-  geev<S>(n, &unused, reals.data(), vectors ? &unused : nullptr, {&size, -1, reals.data()});
+  geev<S>(n, {&unused, n}, reals.data(), vectors ? &unused : nullptr, {&size, -1, reals.data()});
   return count_from(algo::real(size));
 }
 
@@ -294,7 +294,7 @@ int geev_work_count(bool vectors, int n) {
   template int potrf(int, Matrix<S>);                                                                                 \
   template int trtri(bool, int, Matrix<S>);                                                                           \
   template void lauum(bool, int, Matrix<S>);                                                                          \
-  template int geev(int, S*, algo::LaneOf<S>*, S*, const GeevWork<S>&);                                               \
+  template int geev(int, Matrix<S>, algo::LaneOf<S>*, S*, const GeevWork<S>&);                                        \
   template int geev_work_count<S>(bool, int);                                                                         \
   template void hegst(int, Matrix<S>, Matrix<S>);                                                                     \
   template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);                                               \

@@ -48,9 +48,9 @@ struct GeevWork {
 template <algo::Number S>
 int geev_work_count(bool vectors, int n);
 
-/// Without balancing, on the dense column-major `a`, in the formats of a GeevDriver. Returns LAPACK's `info`.
+/// Without balancing, in the formats of a GeevDriver, but that `vectors` has the pitch of `a`. Returns LAPACK's `info`.
 template <algo::Number S>
-int geev(int n, S* a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work);
+int geev(int n, Matrix<S> a, algo::LaneOf<S>* values, S* vectors, const GeevWork<S>& work);
 
 /// Pivots count from zero. Elimination goes on past a zero pivot.
 template <algo::Number S>

@@ -13,7 +13,7 @@ std::array<Index, 4> lane_limits(Operation operation) {
   const bool wide = instruction_set() == InstructionSet::avx512;
   switch (operation) {
     case Operation::solve_triangular:
-      return wide ? Limits{31, 20, 24, 12} : Limits{23, 14, 23, 10};
+      return wide ? Limits{31, 20, 28, 15} : Limits{23, 14, 23, 10};
     case Operation::lu_solve:
       return wide ? Limits{56, 31, 40, 24} : Limits{24, 15, 24, 12};
     case Operation::cho_solve:

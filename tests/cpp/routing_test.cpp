@@ -94,10 +94,10 @@ TEST_P(CpuRouting, LongBatchesOfLargeNonsymmetricMatricesGoToLanes) {
         std::tuple{float32, 256, Spectrum::values}, std::tuple{float64, 160, Spectrum::pairs}}) {
     const Job job = eig_job({type, 32, n}, spectrum);
     EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cpu-lane"), job), 15), "") << "n = " << n;
-    for (const Index batch : {63, 64}) {
+    for (const Index batch : {255, 256}) {
       Problem problem = job.problem;
       problem.batch = batch;
-      EXPECT_EQ(Plan(context(), problem).route(), batch < 64 ? "lapack" : "cpu-lane") << "n = " << n;
+      EXPECT_EQ(Plan(context(), problem).route(), batch < 256 ? "lapack" : "cpu-lane") << "n = " << n;
     }
   }
 }

@@ -54,6 +54,22 @@ TEST_P(LinearScreens, CholeskyFindsANonfiniteEntryBeforeOrAfterTheFirstBadPivot)
   });
 }
 
+TEST_P(LinearScreens, AZeroOrInfinityIsFoundAtEveryPlaceOfTheDiagonal) {
+  for_each_size([&](ElementType type, Index n) {
+    for (const auto& [entry, status] : {std::pair{0.0, Status::singular}, {HUGE_VAL, Status::nonfinite}}) {
+      Job job = triangular_job({type, n + 1, n}, 1, Triangle::lower, Transform::none, Diagonal::own);
+      for (Index k = 0; k < n; ++k) {
+        job.inputs[0].set(k, k, k, entry);
+      }
+      const Results results = results_of(job);
+      for (Index k = 0; k < n; ++k) {
+        EXPECT_TRUE(failed(results, k, status)) << "place " << k;
+      }
+      EXPECT_EQ(fault(job, results, n), "");
+    }
+  });
+}
+
 TEST_P(LinearScreens, ANonfiniteRightHandSideIsFoundInAnyRowThoughNoOtherDependsOnIt) {
   for_each_size([&](ElementType type, Index n) {
     const Size size{type, 3, n};

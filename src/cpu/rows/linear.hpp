@@ -101,13 +101,18 @@ class RowLinear {
       given.load(a_, n_, n_);
     }
     const int stored = has_unit_diagonal() ? 0 : n_;
-    for (int k = 0; (algo::is_complex<S> || !has_single_column(call_)) && k < stored; ++k) {
-      divisors_[k] = algo::divisor_for(diagonal_of(b, a, k));
+    bool known_regular = false;
+    if constexpr (algo::is_complex<S>) {
+      known_regular = make_complex_divisors(b, a, stored);
+    } else {
+      for (int k = 0; !has_single_column(call_) && k < stored; ++k) {
+        divisors_[k] = algo::divisor_for(diagonal_of(b, a, k));
+      }
     }
     const bool valid = call_.operation != Operation::lu_solve || MemberIo<S>{call_, b}.load_pivots(factors());
     Outcome outcome = solve(b, a, 1);
     outcome.succeeded &= valid;
-    for (int k = 0; k < stored; ++k) {
+    for (int k = 0; !known_regular && k < stored; ++k) {
       if (const S entry = diagonal_of(b, a, k); !algo::is_regular(entry)) {
         outcome = {outcome.finite && algo::is_finite(algo::add_bulk(entry, R(0))), false};
       }
@@ -117,6 +122,31 @@ class RowLinear {
       outcome.finite &= algo::is_finite(a_.bulk(n_, n_));
     }
     return outcome;
+  }
+
+  /// Singly, they would take as many instructions as a short substitution. Returns whether all entries are regular.
+  [[nodiscard]] bool make_complex_divisors(Index b, ByRows<S> a, int count) const {
+    using P = Pack<R>;
+    bool regular = true;
+    for (int first = 0; first < count; first += P::width) {
+      const int lanes = std::min(P::width, count - first);
+      const auto gather = [&](auto entry) SHOAL_INLINE_LAMBDA {
+        const auto at = [&](int k) SHOAL_INLINE_LAMBDA { return entry(first + std::min(k, lanes - 1)); };
+        return algo::Complex<P>{Strips::pattern([&](int k) SHOAL_INLINE_LAMBDA { return at(k).re; }),
+                                Strips::pattern([&](int k) SHOAL_INLINE_LAMBDA { return at(k).im; })};
+      };
+      const auto entries = call_.diagonal.present()
+                               ? gather([&](int k) SHOAL_INLINE_LAMBDA { return given_diagonal(b, k); })
+                               : gather([&](int k) SHOAL_INLINE_LAMBDA { return a(k, k); });
+      regular &= !any(!algo::is_regular(entries));
+      const auto all = algo::divisor_for(entries);
+      for (int k = 0; k < lanes; ++k) {
+        const auto lane = [k](const algo::Complex<P>& x)
+                              SHOAL_INLINE_LAMBDA { return S{x.re.v.data[k], x.im.v.data[k]}; };
+        divisors_[first + k] = {lane(all.scaled), lane(all.inverse), all.down.v.data[k]};
+      }
+    }
+    return regular;
   }
 
   [[nodiscard]] SHOAL_INLINE S diagonal_of(Index b, ByRows<S> a, int k) const {

@@ -86,7 +86,7 @@ double thread_time() {
 
 class Cpu final : public Device {
  public:
-  Cpu() { bench::set_blas_threads(1); }
+  explicit Cpu(bool long_batches) : long_batches_(long_batches) { bench::set_blas_threads(1); }
 
   [[nodiscard]] Context context() const override { return Context::cpu(1); }
   [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{1} << 30; }
@@ -99,6 +99,9 @@ class Cpu final : public Device {
     if (iterates) {
       const Index few = detail::is_eig(problem.operation) ? 16 : 2;  // The steps of QR vary by a tenth.
       return {Plan(context(), many).route() == "lapack" ? few : 64};
+    }
+    if (long_batches_) {  // 64 MiB of matrices.
+      return {std::clamp<Index>((64 << 20) / (problem.n * problem.n * detail::size_of(problem.type)), 64, 1 << 18)};
     }
     return {problem.n <= 64 ? 64 : 16};
   }
@@ -167,10 +170,12 @@ class Cpu final : public Device {
     }
     return taken;
   }
+
+  bool long_batches_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu() { return std::make_unique<Cpu>(); }
+std::unique_ptr<Device> make_cpu(bool long_batches) { return std::make_unique<Cpu>(long_batches); }
 
 }  // namespace shoal::sweep

@@ -11,10 +11,11 @@ namespace shoal::sweep {
 namespace {
 
 constexpr const char* usage =
-    R"(usage: shoal-sweep cpu|gpu [CASE ...] [--sizes N,N,... | --every-size] [--routes NAME,NAME,...] [--csv FILE]
+    R"(usage: shoal-sweep cpu|cpu-long|gpu [CASE ...] [--sizes N,N,... | --every-size] [--routes NAME,NAME,...] [--csv FILE]
 
 Times each case in all four types, at several batches, beside the fastest of the vendor's routines. A cliff is a speed-up
 below 0.95, or from n = 9 on a step of more than 2.5 in the time of Shoal's own kernels from one n to the next.
+  cpu-long      is the CPU with batches of 64 MiB in place of 64 matrices, except for eigenproblems
   --sizes       by default 1 to 41, and then either side of each multiple of 8 up to 128, and of 16 up to 256
   --every-size  adds the other sizes up to 256, without peers and at the largest batch only
   --routes      also times these routes, where they are possible
@@ -84,8 +85,8 @@ Options parse(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string value = i + 1 < words.size() ? words[i + 1] : "";
-    if (word == "cpu") {
-      options.device = make_cpu();
+    if (word == "cpu" || word == "cpu-long") {
+      options.device = make_cpu(word == "cpu-long");
     } else if (word == "gpu") {
       Context::cuda();  // Says why, if there is no GPU.
 #if SHOAL_HAS_CUDA

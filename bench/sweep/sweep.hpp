@@ -104,7 +104,8 @@ class Device {
   virtual std::vector<double> time(const std::vector<Entrant>& entrants) = 0;
 };
 
-std::unique_ptr<Device> make_cpu();
+/// With `long_batches`, it takes batches that outgrow the caches in place of the shortest that count.
+std::unique_ptr<Device> make_cpu(bool long_batches);
 std::unique_ptr<Device> make_gpu();
 
 }  // namespace shoal::sweep

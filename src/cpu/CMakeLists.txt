@@ -36,7 +36,7 @@ foreach(set IN LISTS instruction_sets)
   foreach(type IN LISTS shoal_element_types)
     set(kernels shoal_${set}_${type})
     add_library(${kernels} OBJECT eig_lane.cpp eigh_lane.cpp linear_lane.cpp product_lane.cpp row_lane.cpp
-      triangle_lane.cpp)
+      substitution_lane.cpp triangle_lane.cpp)
     if(type MATCHES "^float")
       target_sources(${kernels} PRIVATE dense_lane.cpp)
     else()

@@ -19,6 +19,11 @@ namespace {
 
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> kernel_for(const Problem& problem, bool fixed_size) {
+  if constexpr (std::same_as<Specific, LinearCall>) {
+    if (!fixed_size && goes_line_by_line(problem)) {
+      return substitution_kernel<Set, S>(problem);
+    }
+  }
   if constexpr (std::same_as<Specific, LinearCall> || std::same_as<Specific, TriangleCall>) {
     if (!fixed_size && goes_by_rows(problem)) {
       return row_kernel<Specific, Set, S>(problem);

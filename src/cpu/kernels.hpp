@@ -26,4 +26,8 @@ InstructionSet instruction_set();
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> lane_kernel(const Problem& problem, bool fixed_size);
 
+/// For given factors and one right-hand side. Defined in the same way, by substitution_lane.cpp.
+template <InstructionSet Set, algo::Number S>
+LaneKernel<LinearCall> substitution_kernel(const Problem& problem);
+
 }  // namespace shoal::detail

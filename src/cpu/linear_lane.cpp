@@ -192,11 +192,14 @@ void for_each_pack(const LinearCall& call, Index first, Index end, std::byte* sc
     auto* const tables = reinterpret_cast<std::uint16_t*>(&f.a(0, n + columns_for(n)));
     return part == 0 || call.x.cols <= columns_for(n) ? tables + part * table_size(n) / 3 : nullptr;
   };
-  const MatrixPort<L, S> a(call.a, f.a.data, f.a.pitch, table(0));
+  MatrixPort<L, S> a(call.a, f.a.data, f.a.pitch, table(0));
   PackIo<L> io{{call},
                {call.b, columns, f.a.pitch, table(1)},
                {call.x, writes_factors(call.operation) ? f.a.data : columns, f.a.pitch, table(2)},
                {columns, f.a.pitch, columns_for(n), 0}};
+  a.fetch_while_moving(!eliminates(call.operation));
+  io.b.fetch_while_moving(call.x.cols > 1);
+  io.x.fetch_while_moving(call.x.cols > 1 && call.x.data != call.a.data && call.x.data != call.b.data);
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     io.begin = members.begin;

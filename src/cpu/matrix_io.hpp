@@ -39,6 +39,9 @@ class MatrixPort {
     }
   }
 
+  /// For a kernel with too little arithmetic to hide the fetching of `lines` in.
+  void fetch_while_moving(bool wanted = true) { records_.fetches = wanted; }
+
   /// What it leaves outside the operand's region means nothing. A part has `cols` columns from `first` on.
   SHOAL_INLINE void load(Members members) const { load(members, 0, static_cast<int>(x_.cols)); }
   SHOAL_INLINE void store(Members members) const { store(members, 0, static_cast<int>(x_.cols)); }
@@ -65,8 +68,9 @@ class MatrixPort {
       return;
     }
     if (records_.length > 0 && count == L::width) {
-      const Records<L> records{records_.slots, records_.length,
-                               records_.stride};  // A copy, which the stores cannot alias.
+      // A copy, which the stores cannot alias.
+      const Records<L> records{records_.slots, records_.length, records_.stride,
+                               records_.fetches && begin + 2 * L::width <= x_.batch};
       R* const place = origin_ + begin * records.stride;
       if (In) {
         records.load(place, reinterpret_cast<L*>(lanes_));
@@ -78,8 +82,8 @@ class MatrixPort {
       for (int line = 0; line < (side == 0 ? 1 : n); ++line) {
         const int start = parts * (line * n + (side < 0 ? line + x_.region.gap : 0));
         const int length = side == 0 ? records.length : parts * ((side < 0 ? n - line : line + 1) - x_.region.gap);
-        Records<L>{records.slots + start, length, records.stride}.store(reinterpret_cast<const L*>(lanes_),
-                                                                        place + start);
+        const Records<L> part{records.slots + start, length, records.stride, records.fetches};
+        part.store(reinterpret_cast<const L*>(lanes_), place + start);
       }
       return;
     }

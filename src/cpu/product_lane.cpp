@@ -66,9 +66,12 @@ void run(const ProductCall& call, Index first, Index end, std::byte* scratch) {
   const Factor b{a.data + a.size(), a.cols, result.cols};
   const Factor c{b.data + b.size(), result.rows, result.cols};
   auto* const tables = reinterpret_cast<std::uint16_t*>(c.data + c.size());
-  const Port a_port(call.a, a.data, a.rows, tables);
-  const Port b_port(call.b, b.data, b.rows, tables + Port::table_size(a.size(), 1));
-  const Port c_port(call.c, c.data, c.rows, tables + Port::table_size(a.size() + b.size(), 1));
+  Port a_port(call.a, a.data, a.rows, tables);
+  Port b_port(call.b, b.data, b.rows, tables + Port::table_size(a.size(), 1));
+  Port c_port(call.c, c.data, c.rows, tables + Port::table_size(a.size() + b.size(), 1));
+  for (Port* const port : {&a_port, &b_port, &c_port}) {
+    port->fetch_while_moving();
+  }
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     a_port.load(members);

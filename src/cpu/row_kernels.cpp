@@ -36,6 +36,13 @@ std::array<Index, 4> lane_limits(Operation operation) {
 
 }  // namespace
 
+bool goes_line_by_line(const Problem& problem) {
+  using enum Operation;
+  const Operation operation = problem.operation;
+  const bool given = operation == lu_solve || operation == cho_solve || operation == solve_triangular;
+  return given && problem.columns == 1 && problem.n <= (getenv("LIMIT") ? atoi(getenv("LIMIT")) : 56);
+}
+
 bool goes_by_rows(const Problem& problem) {
   return problem.n > lane_limits(problem.operation).at(static_cast<std::size_t>(problem.type));
 }

@@ -10,6 +10,9 @@ namespace shoal::detail {
 /// It depends on neither the batch nor the layout, and so neither do the bits.
 bool goes_by_rows(const Problem& problem);
 
+/// Whether `substitution_kernel` takes the problem, which then does not go by rows. Nor does this depend on them.
+bool goes_line_by_line(const Problem& problem);
+
 /// For a LinearCall and a TriangleCall. Defined by row_lane.cpp, which is compiled for each instruction set and type.
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> row_kernel(const Problem& problem);

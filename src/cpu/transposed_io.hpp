@@ -81,25 +81,29 @@ SHOAL_INLINE void transpose(Pack<R> (&square)[Side]) {
   }
 }
 
-/// Loads `count` reals of each of the rows that lie `stride` apart, and transposes them. The largest blocks of a whole
-/// square change places as they are loaded, which takes no shuffle.
-template <class R, class Count, int Width>
-SHOAL_INLINE void load_transposed(const R* from, Index stride, Count count, Pack<R> (&square)[Width]) {
+/// Loads `count` reals from each of the places `row(i)`, and transposes them. The largest blocks of a whole square
+/// change places as they are loaded, which takes no shuffle.
+template <class R, class Row, class Count, int Width>
+SHOAL_INLINE void load_transposed(Row row, Count count, Pack<R> (&square)[Width]) {
   if constexpr (std::same_as<Count, WholePack<R>> && sizeof(Pack<R>) > 16) {
     constexpr int half = Width / 2;
 #pragma GCC unroll 16
     for (int i = 0; i < Width; ++i) {
-      const R* const low = from + i % half * stride + i / half * half;
-      square[i] = load_halves(low, low + half * stride);
+      square[i] = load_halves(row(i % half) + i / half * half, row(i % half + half) + i / half * half);
     }
     transpose<R, 1, half>(square);
   } else {
 #pragma GCC unroll 16
     for (int i = 0; i < Width; ++i) {
-      square[i] = load_first(from + i * stride, count);
+      square[i] = load_first(row(i), count);
     }
     transpose(square);
   }
+}
+
+template <class R, class Count, int Width>
+SHOAL_INLINE void load_transposed(const R* from, Index stride, Count count, Pack<R> (&square)[Width]) {
+  load_transposed([&](int i) SHOAL_INLINE_LAMBDA { return from + i * stride; }, count, square);
 }
 
 /// A record of `length` reals for each lane, `stride` reals apart. Real k of a record belongs to `lanes[slots[k]]`.
@@ -111,11 +115,13 @@ struct Records {
   const std::uint16_t* slots;
   int length;
   Index stride;
+  bool fetches = false;  ///< Whether each move prefetches the same reals of the records that follow these.
 
   SHOAL_INLINE void load(const R* from, L* lanes) const {
     for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
       load_transposed(from + part * width * stride + start, stride, count, square);
+      fetch_next(from + part * width * stride + start);
 #pragma GCC unroll 16
       for (int k = 0; k < width; ++k) {
         if (k < count) {
@@ -144,6 +150,7 @@ struct Records {
       for (int i = 0; i < width; ++i) {
         store_first(square[i], to + (part * width + i) * stride + start, count);
       }
+      fetch_next(to + part * width * stride + start);
     });
     for (int k = covered(); k < length; ++k) {
       const L& from = lanes[slots[k]];
@@ -155,6 +162,15 @@ struct Records {
   }
 
  private:
+  SHOAL_INLINE void fetch_next(const R* square) const {
+    if (fetches) {
+#pragma GCC unroll 16
+      for (int i = 0; i < width; ++i) {
+        __builtin_prefetch(square + (L::width + i) * stride, 0, 2);
+      }
+    }
+  }
+
   /// How many reals go by squares. A short rest is quicker on its own.
   [[nodiscard]] SHOAL_INLINE int covered() const {
     return length % width <= width / 4 || (length < width && !has_masked_moves) ? length / width * width : length;

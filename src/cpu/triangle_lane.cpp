@@ -42,8 +42,10 @@ void run(const TriangleCall& call, Index first, Index end, std::byte* scratch) {
   const auto n = static_cast<int>(call.a.rows);
   const Square a{reinterpret_cast<Number*>(scratch), n, pitch_for(n)};
   auto* const tables = reinterpret_cast<std::uint16_t*>(&a(0, n));
-  const Port input(call.a, a.data, a.pitch, tables);
-  const Port output(call.x, a.data, a.pitch, tables + Port::table_size(n, n));
+  Port input(call.a, a.data, a.pitch, tables);
+  Port output(call.x, a.data, a.pitch, tables + Port::table_size(n, n));
+  input.fetch_while_moving();
+  output.fetch_while_moving(call.x.data != call.a.data);
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     input.load(members);

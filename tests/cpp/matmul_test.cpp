@@ -57,7 +57,7 @@ TEST_P(Matmul, ANaNReachesItsRowAndNoOther) {
 
 TEST_P(Fused, GaplessOperandsGiveTheBitsOfPaddedOnesInEveryShape) {
   using enum Arrangement;
-  for (const ElementType type : {ElementType::float32, ElementType::float64}) {
+  for (const ElementType type : scalar_types) {
     for (Index n = 4; n <= 64; n += n < 16 ? 1 : 8) {
       const Job job = matmul_job({type, 11, n}, 68 - n, n % 7 + 1);
       const Results expected = results_of(job, {padded, padded});

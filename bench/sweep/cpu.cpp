@@ -91,7 +91,7 @@ class Cpu final : public Device {
   [[nodiscard]] Context context() const override { return Context::cpu(1); }
   [[nodiscard]] std::size_t arena_bytes() const override { return std::size_t{1} << 30; }
 
-  /// 64 members, or fewer where those take the same route and go one at a time, which shows the same sooner.
+  /// 64 members, or fewer of an eigenproblem that takes them one at a time, which shows the same sooner.
   [[nodiscard]] std::vector<Index> batches(const Problem& problem) const override {
     const bool iterates = detail::is_eigh(problem.operation) || detail::is_eig(problem.operation);
     Problem many = problem;
@@ -103,7 +103,7 @@ class Cpu final : public Device {
     if (long_batches_) {  // 64 MiB of matrices.
       return {std::clamp<Index>((64 << 20) / (problem.n * problem.n * detail::size_of(problem.type)), 64, 1 << 18)};
     }
-    return {problem.n <= 64 ? 64 : 16};
+    return {64};
   }
 
   std::vector<Entrant> peers(const Problem& problem, const Arguments& arguments, Arena& arena) override {

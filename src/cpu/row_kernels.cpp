@@ -5,11 +5,13 @@
 namespace shoal::detail {
 namespace {
 
-/// The largest n with a matrix to a lane, in float32, float64, complex64 and complex128. The less arithmetic an
+/// A size for each of float32, float64, complex64 and complex128.
+using Limits = std::array<Index, 4>;
+
+/// The largest n with a matrix to a lane. The less arithmetic an
 /// operation has for each entry, the sooner it costs too much to transpose a Lane's worth of matrices. Narrow registers
 /// fill up sooner by rows.
-std::array<Index, 4> lane_limits(Operation operation) {
-  using Limits = std::array<Index, 4>;
+Limits lane_limits(Operation operation) {
   const bool wide = instruction_set() == InstructionSet::avx512;
   switch (operation) {
     case Operation::solve_triangular:
@@ -40,7 +42,9 @@ bool goes_line_by_line(const Problem& problem) {
   using enum Operation;
   const Operation operation = problem.operation;
   const bool given = operation == lu_solve || operation == cho_solve || operation == solve_triangular;
-  return given && problem.columns == 1 && problem.n <= (getenv("LIMIT") ? atoi(getenv("LIMIT")) : 56);
+  // From memory, lines stay ahead of rows for longer than from the cache. These limits lie between the two.
+  const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{79, 52, 79, 47} : Limits{79, 63, 72, 56};
+  return given && problem.columns == 1 && problem.n <= limits.at(static_cast<std::size_t>(problem.type));
 }
 
 bool goes_by_rows(const Problem& problem) {

@@ -26,7 +26,7 @@ std::vector<Maker> every_kind() {
 TEST_P(Substitutions, EveryKindAndSizeHasTheSameBitsInEveryArrangement) {
   int turn = 0;
   for (const Maker& make : every_kind()) {
-    for (Index n = 1 + turn % 5; n <= 66; n += 5, ++turn) {
+    for (Index n = 1 + turn % 5; n <= 106; n += 5, ++turn) {
       const ElementType type = scalar_types.at(turn % 4);
       SCOPED_TRACE("turn " + std::to_string(turn) + ", n = " + std::to_string(n));
       const Job job = make({type, 19, n});

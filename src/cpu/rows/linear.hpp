@@ -24,11 +24,16 @@ class RowLinear {
 
   RowLinear(const LinearCall& call, std::byte* scratch)
       : call_(call), n_(static_cast<int>(call.a.rows)), columns_(call.operation == Operation::inv ? n_ : call.b.cols) {
-    const AlignedParts<4> parts = layout(n_, columns_);
+    const AlignedParts<5> parts = layout(n_, columns_);
     a_ = {parts.at<S>(scratch, 0), ByRows<S>::pitch_for(n_)};
     x_ = {parts.at<S>(scratch, 1), ByRows<S>::pitch_for(std::min<Index>(columns_, most_columns))};
     divisors_ = parts.at<algo::Divisor<S>>(scratch, 2);
     pivots_ = parts.at<int>(scratch, 3);
+    sums_ = parts.at<std::byte>(scratch, 4);
+    turned_ =
+        has_single_column(call) && !eliminates(call.operation) && MemberView<S>(call.a, 0).transposed().lies_by_rows();
+    const Index bytes = Index{sizeof(S)} * n_ * n_;
+    fetches_ahead_ = bytes <= (80 << 10) && call.a.batch > (16 << 20) / bytes;
   }
 
   [[nodiscard]] Status run(Index b) const {
@@ -46,9 +51,9 @@ class RowLinear {
     bool succeeded;
   };
 
-  static AlignedParts<4> layout(Index n, Index columns) {
-    return AlignedParts<4>({padded_bytes<S>(n, n), padded_bytes<S>(n, std::min<Index>(columns, most_columns)),
-                            n * sizeof(algo::Divisor<S>), n * sizeof(int)});
+  static AlignedParts<5> layout(Index n, Index columns) {
+    return AlignedParts<5>({padded_bytes<S>(n, n), padded_bytes<S>(n, std::min<Index>(columns, most_columns)),
+                            n * sizeof(algo::Divisor<S>), n * sizeof(int), Solves::work_bytes(n)});
   }
 
   /// With the matrix transposed, which serves for its diagonal.
@@ -96,8 +101,9 @@ class RowLinear {
   /// Every entry off the diagonal is multiplied into the solution, so they are screened only if that is not finite.
   [[nodiscard]] Outcome substitute_given(Index b) const {
     const MemberView<S> given(call_.a, b);
-    const ByRows<S> a = given.lies_by_rows() ? given.rows() : a_;
-    if (!given.lies_by_rows()) {
+    const MemberView<S> lines = turned_ ? given.transposed() : given;
+    const ByRows<S> a = lines.lies_by_rows() ? lines.rows() : a_;
+    if (!lines.lies_by_rows()) {
       given.load(a_, n_, n_);
     }
     const int stored = has_unit_diagonal() ? 0 : n_;
@@ -171,15 +177,11 @@ class RowLinear {
     Outcome outcome{true, true};
     for (Index first = 0; first < columns_; first += most_columns) {
       const int cols = single ? n_ : clipped(columns_, first, most_columns);
-      const auto conjugate = [&]() SHOAL_INLINE_LAMBDA {
-        x_.transform(algo::is_complex<S> && call_.conjugate ? rows : 0, cols,
-                     [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
-      };
       view(call_.b, first).load(x_, rows, cols);
       multiply(x_, rows, cols, factor);
-      conjugate();
+      conjugate_if(call_.conjugate, rows, cols);
       single ? substitute_column(b, a) : substitute_rows(a, cols);
-      conjugate();
+      conjugate_if(call_.conjugate, rows, cols);
       if (algo::is_finite(found_last.bulk(1, cols))) {
         view(call_.x, first).store(x_, rows, cols);
       } else {
@@ -240,14 +242,29 @@ class RowLinear {
     for (int k = 0; side == 0 && k < n_; ++k) {
       std::swap(x[k], x[pivots_[k]]);
     }
+    const bool fetches = fetches_ahead_ && a.data != a_.data && b + 1 < call_.a.batch;
+    const Index next = fetches ? call_.a.member<S>(b + 1) - call_.a.member<S>(b) : 0;
+    const auto substitute = [&]<bool Lower>(std::bool_constant<Lower>, bool by_columns,
+                                            Index ahead) SHOAL_INLINE_LAMBDA {
+      const auto divide = divide_unless(diagonal(Lower).is_unit());
+      by_columns ? Solves::template substitute<Lower, true>(a, divide, x, n_, sums_, ahead)
+                 : Solves::template substitute<Lower, false>(a, divide, x, n_, sums_, ahead);
+    };
     if (side >= 0) {
-      Solves::template substitute<true>(a, divide_unless(diagonal(true).is_unit()), x, n_);
+      substitute(std::true_type(), turned_, next);
     }
-    if (side <= 0) {
-      Solves::template substitute<false>(a, divide_unless(diagonal(false).is_unit()), x, n_);
-    } else if (call_.operation == Operation::cho_solve) {
-      Solves::substitute_adjoint(a, divide_unless(false), x, n_);
+    // Conjugating x, and not L, leaves plain products.
+    const bool adjoint = call_.operation == Operation::cho_solve;
+    conjugate_if(adjoint, 1, n_);
+    if (side <= 0 || adjoint) {
+      substitute(std::false_type(), turned_ != adjoint, adjoint ? 0 : next);
     }
+    conjugate_if(adjoint, 1, n_);
+  }
+
+  SHOAL_INLINE void conjugate_if(bool wanted, int rows, int cols) const {
+    x_.transform(algo::is_complex<S> && wanted ? rows : 0, cols,
+                 [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
   }
 
   void substitute_rows(ByRows<S> a, int cols) const {
@@ -272,6 +289,10 @@ class RowLinear {
   ByRows<S> x_{};
   algo::Divisor<S>* divisors_ = nullptr;
   int* pivots_ = nullptr;
+  std::byte* sums_ = nullptr;
+  bool turned_ = false;  ///< Whether given factors are read where they lie by columns.
+  /// Whether given factors come from memory, and in rows too short for the processor to get ahead by itself.
+  bool fetches_ahead_ = false;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

@@ -119,16 +119,15 @@ constexpr std::array cpu_rules{
     Rule{eig,       Route::lapack_threaded, square_limit,              any,              0},
     Rule{linear,    Route::cpu_lane_fixed,  linear_fixed_limit,        any,              0},
     Rule{linear,    Route::cpu_lane,        rows_limit,                all(8),           0},
-    Rule{linear,    Route::cpu_lane,        rows_limit,                all(32),          2},
+    Rule{linear,    Route::cpu_lane,        rows_limit,                {12, 24, 12, 24}, 4},
     Rule{linear,    Route::cpu_lane,        rows_limit,                any,              8},
-    Rule{linear,    Route::lapack,          square_limit,              all(64),          0},
-    Rule{linear,    Route::cpu_lane,        rows_limit,                any,              0},
+    Rule{linear,    Route::cpu_rows,        rows_limit,                any,              0},
     Rule{linear,    Route::lapack,          square_limit,              all(2048),        8},
     Rule{linear,    Route::lapack_threaded, square_limit,              any,              0},
-    Rule{triangles, Route::cpu_lane,        rows_limit,                all(32),          0},
+    Rule{triangles, Route::cpu_lane,        rows_limit,                all(8),           0},
+    Rule{triangles, Route::cpu_lane,        rows_limit,                {10, 20, 10, 20}, 4},
     Rule{triangles, Route::cpu_lane,        rows_limit,                any,              8},
-    Rule{triangles, Route::lapack,          all(2048),                 all(64),          0},
-    Rule{triangles, Route::cpu_lane,        rows_limit,                any,              0},
+    Rule{triangles, Route::cpu_rows,        rows_limit,                any,              0},
     Rule{triangles, Route::lapack,          all(2048),                 any,              8},
     Rule{triangles, Route::lapack_threaded, all(1 << 20),              any,              0},
     Rule{matmul,    Route::cpu_lane,        all(cpu_lane_limit),       all(4),           0},
@@ -276,10 +275,10 @@ bool is_preferred(const Rule& rule, const Problem& problem) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  static constexpr std::array<std::string_view, 17> names{
-      "cpu-lane-fixed", "cpu-lane",   "cpu-copy",         "lapack",     "lapack-threaded", "blas",
-      "blas-threaded",  "cuda-lane",  "cuda-team",        "cuda-block", "cuda-stages",     "cuda-direct",
-      "cuda-slabs",     "cuda-tiles", "cusolver-batched", "cusolver",   "cublas"};
+  static constexpr std::array<std::string_view, 18> names{
+      "cpu-lane-fixed", "cpu-lane",      "cpu-rows",   "cpu-copy",         "lapack",     "lapack-threaded",
+      "blas",           "blas-threaded", "cuda-lane",  "cuda-team",        "cuda-block", "cuda-stages",
+      "cuda-direct",    "cuda-slabs",    "cuda-tiles", "cusolver-batched", "cusolver",   "cublas"};
   return names.at(static_cast<std::size_t>(route));
 }
 

@@ -12,6 +12,7 @@ namespace shoal::detail {
 enum class Route {
   cpu_lane_fixed,
   cpu_lane,
+  cpu_rows,
   cpu_copy,
   lapack,
   lapack_threaded,

@@ -17,30 +17,33 @@
 namespace shoal::detail {
 namespace {
 
+bool has_kernel(Route route) {
+  return route == Route::cpu_lane_fixed || route == Route::cpu_lane || route == Route::cpu_rows;
+}
+
 template <class Specific, InstructionSet Set, algo::Number S>
-LaneKernel<Specific> kernel_for(const Problem& problem, bool fixed_size) {
+LaneKernel<Specific> kernel_for(const Problem& problem, Route route) {
   if constexpr (std::same_as<Specific, LinearCall>) {
-    if (!fixed_size && goes_line_by_line(problem)) {
+    if (route == Route::cpu_lane && goes_line_by_line(problem)) {
       return substitution_kernel<Set, S>(problem);
     }
   }
   if constexpr (std::same_as<Specific, LinearCall> || std::same_as<Specific, TriangleCall>) {
-    if (!fixed_size && goes_by_rows(problem)) {
+    if (route == Route::cpu_rows || (route == Route::cpu_lane && goes_by_rows(problem))) {
       return row_kernel<Specific, Set, S>(problem);
     }
   }
-  return lane_kernel<Specific, Set, S>(problem, fixed_size);
+  return lane_kernel<Specific, Set, S>(problem, route == Route::cpu_lane_fixed);
 }
 
 template <class Specific>
 class LaneSolver final : public Solver {
  public:
-  LaneSolver(const Problem& problem, bool fixed_size, int threads)
+  LaneSolver(const Problem& problem, Route route, int threads)
       : kernel_(with_number(problem.type,
                             [&]<class S>(S) {
-                              return with_instruction_set([&]<InstructionSet Set>() {
-                                return kernel_for<Specific, Set, S>(problem, fixed_size);
-                              });
+                              return with_instruction_set(
+                                  [&]<InstructionSet Set>() { return kernel_for<Specific, Set, S>(problem, route); });
                             })),
         split_(problem, kernel_.width, kernel_.scratch_bytes, threads) {}
 
@@ -101,8 +104,8 @@ class CpuBackend final : public Backend {
 
   /// Beside an ILP64 BLAS, the Lanes take all small problems. Larger ones for it are refused with the reason.
   [[nodiscard]] bool fits(const Context& /*context*/, const Problem& problem, Route route) const override {
-    const bool own = route == Route::cpu_lane_fixed || route == Route::cpu_lane || route == Route::cpu_copy;
-    return own || size_of(problem) > cpu_lane_limit || lapack::has_32_bit_integers();
+    return has_kernel(route) || route == Route::cpu_copy || size_of(problem) > cpu_lane_limit ||
+           lapack::has_32_bit_integers();
   }
 
   [[nodiscard]] std::unique_ptr<FrameKernels> frame_kernels(const Context& context,
@@ -134,14 +137,14 @@ class CpuBackend final : public Backend {
     if (route == Route::cpu_copy) {
       return std::make_unique<Copier>(threads);
     }
-    return with_call_type(
-        problem.operation, [&]<class Specific>(std::type_identity<Specific>) -> std::unique_ptr<Solver> {
-          if (route == Route::cpu_lane_fixed || route == Route::cpu_lane) {
-            return std::make_unique<LaneSolver<Specific>>(problem, route == Route::cpu_lane_fixed, threads);
-          }
-          return make_vendor_solver<Specific>(problem, route == Route::lapack_threaded || route == Route::blas_threaded,
-                                              threads);
-        });
+    return with_call_type(problem.operation,
+                          [&]<class Specific>(std::type_identity<Specific>) -> std::unique_ptr<Solver> {
+                            if (has_kernel(route)) {
+                              return std::make_unique<LaneSolver<Specific>>(problem, route, threads);
+                            }
+                            return make_vendor_solver<Specific>(
+                                problem, route == Route::lapack_threaded || route == Route::blas_threaded, threads);
+                          });
   }
 };
 

@@ -1,5 +1,5 @@
-// The kernels that take over on the route `cpu-lane` where a Lane's worth of matrices outgrows the cache. They take one
-// matrix at a time, with neighbours in a row in a register's lanes.
+// The kernels of the route `cpu-rows`, which also take over on `cpu-lane` where a Lane's worth of matrices outgrows the
+// cache. They take one matrix at a time, with neighbours in a row in a register's lanes.
 #pragma once
 
 #include "cpu/kernels.hpp"
@@ -7,7 +7,7 @@
 
 namespace shoal::detail {
 
-/// It depends on neither the batch nor the layout, and so neither do the bits.
+/// On `cpu-lane`. It depends on neither the batch nor the layout, and so neither do the bits.
 bool goes_by_rows(const Problem& problem);
 
 /// Whether `substitution_kernel` takes the problem, which then does not go by rows. Nor does this depend on them.

@@ -86,6 +86,20 @@ TEST_P(CpuRouting, LanesAreRightAtLargeSizes) {
       true);
 }
 
+TEST_P(CpuRouting, BatchesThatWouldLeaveMostLanesEmptyGoByRows) {
+  for (const Operation operation : {Operation::inv, Operation::cholesky, Operation::lauum}) {
+    const auto route = [&](Index batch, Index n) {
+      return Plan(context(), {operation, ElementType::float64, batch, n}).route();
+    };
+    EXPECT_EQ(route(3, 9), "cpu-rows");
+    EXPECT_EQ(route(4, 9), "cpu-lane");
+    EXPECT_EQ(route(7, 48), "cpu-rows");
+    EXPECT_EQ(route(8, 48), "cpu-lane");
+    EXPECT_EQ(route(1, 256), "cpu-rows");
+    EXPECT_EQ(route(1, 257), "lapack-threaded");
+  }
+}
+
 TEST_P(CpuRouting, LongBatchesOfLargeNonsymmetricMatricesGoToLanes) {
   using enum ElementType;
   // The first three have just more entries in scratch than 16 bits can number.

@@ -8,9 +8,13 @@ namespace shoal::test {
 namespace {
 
 std::vector<Target> by_rows(Work work) {
-  return route_targets([=](const Target& target) {
-    return target.name.starts_with("CpuLaneRows") && (work == Work::anything || target.work == work);
+  std::vector<Target> targets = route_targets([=](const Target& target) {
+    return target.route == "cpu-rows" && (work == Work::anything || target.work == work);
   });
+  for (Target& target : targets) {
+    std::erase_if(target.sizes, [](Index n) { return n < 3; });  // The tests need a first, a middle and a last row.
+  }
+  return targets;
 }
 
 SHOAL_SUITE(Panels, by_rows(Work::anything));

@@ -70,7 +70,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
 
       {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4, 5, 6, 7, 8}},
       {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26}},
-      {"CpuLaneRowsLinear", cpu, Work::linear, "cpu-lane", {65, 70, 83}},
+      {"CpuRowsLinear", cpu, Work::linear, "cpu-rows", {1, 2, 3, 7, 9, 16, 17, 33, 70, 83}},
       {"CpuLapackLinear", cpu, Work::linear, "lapack", {1, 2, 35}},
       {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
       {"GpuLaneLinear", cuda, Work::linear, "cuda-lane", lanes},
@@ -109,7 +109,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedSlabsLinear", cpu, Work::linear, "cuda-slabs", {1, 17, 32, 37, 67}},
 
       {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19}},
-      {"CpuLaneRowsLauum", cpu, Work::lauum, "cpu-lane", {64, 67, 81}},
+      {"CpuRowsLauum", cpu, Work::lauum, "cpu-rows", {1, 2, 7, 9, 17, 33, 64, 67, 81}},
       {"CpuLapackLauum", cpu, Work::lauum, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedLauum", cpu, Work::lauum, "lapack-threaded", {1, 17}},
       {"GpuTeamLauum", cuda, Work::lauum, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32, 36}},
@@ -122,7 +122,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedTeamLauum", cpu, Work::lauum, "cuda-team", {1, 2, 5, 8, 32}},
 
       {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19}},
-      {"CpuLaneRowsChoInverse", cpu, Work::cho_inverse, "cpu-lane", {64, 67, 81}},
+      {"CpuRowsChoInverse", cpu, Work::cho_inverse, "cpu-rows", {1, 2, 7, 9, 17, 33, 64, 67, 81}},
       {"CpuLapackChoInverse", cpu, Work::cho_inverse, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedChoInverse", cpu, Work::cho_inverse, "lapack-threaded", {1, 17}},
       {"GpuTeamChoInverse", cuda, Work::cho_inverse, "cuda-team", {1, 2, 3, 4, 5, 8, 13, 31, 32, 36, 48, 64}},

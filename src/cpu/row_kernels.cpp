@@ -43,7 +43,7 @@ bool goes_line_by_line(const Problem& problem) {
   const Operation operation = problem.operation;
   const bool given = operation == lu_solve || operation == cho_solve || operation == solve_triangular;
   // From memory, lines stay ahead of rows for longer than from the cache. These limits lie between the two.
-  const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{79, 52, 79, 47} : Limits{79, 63, 72, 56};
+  const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{79, 52, 79, 47} : Limits{79, 64, 72, 56};
   return given && problem.columns == 1 && problem.n <= limits.at(static_cast<std::size_t>(problem.type));
 }
 

@@ -39,6 +39,17 @@ TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
   });
 }
 
+SHOAL_SUITE(LongBatches, by_rows(Work::linear));
+
+TEST_P(LongBatches, FetchingAheadChangesNoBit) {
+  const Size size{ElementType::complex128, 520, 45};  // The factors take just over 16 MiB.
+  for (const Job& job : {lu_solve_job(size, 1), cho_solve_job(size, 19, Triangle::upper)}) {
+    const Results results = results_of(job);
+    EXPECT_EQ(first_fault(job, results, 3), "");
+    EXPECT_TRUE(results_of(job.part(517, 3)) == part_of(results, 517, 3));
+  }
+}
+
 TEST_P(LinearScreens, CholeskyFindsANonfiniteEntryBeforeOrAfterTheFirstBadPivot) {
   for_each_size([&](ElementType type, Index n) {
     Job job = cholesky_job({type, 4, n});

@@ -33,7 +33,7 @@ class RowLinear {
     turned_ =
         has_single_column(call) && !eliminates(call.operation) && MemberView<S>(call.a, 0).transposed().lies_by_rows();
     const Index bytes = Index{sizeof(S)} * n_ * n_;
-    fetches_ahead_ = bytes <= (80 << 10) && call.a.batch > (16 << 20) / bytes;
+    fetches_ahead_ = !eliminates(call.operation) && bytes <= (80 << 10) && call.a.batch * bytes > (16 << 20);
   }
 
   [[nodiscard]] Status run(Index b) const {
@@ -180,7 +180,7 @@ class RowLinear {
       view(call_.b, first).load(x_, rows, cols);
       multiply(x_, rows, cols, factor);
       conjugate_if(call_.conjugate, rows, cols);
-      single ? substitute_column(b, a) : substitute_rows(a, cols);
+      single ? substitute_column(b, a) : substitute_columns(b, a, first, cols);
       conjugate_if(call_.conjugate, rows, cols);
       if (algo::is_finite(found_last.bulk(1, cols))) {
         view(call_.x, first).store(x_, rows, cols);
@@ -242,7 +242,7 @@ class RowLinear {
     for (int k = 0; side == 0 && k < n_; ++k) {
       std::swap(x[k], x[pivots_[k]]);
     }
-    const bool fetches = fetches_ahead_ && a.data != a_.data && b + 1 < call_.a.batch;
+    const bool fetches = fetches_after(b) && a.data != a_.data;
     const Index next = fetches ? call_.a.member<S>(b + 1) - call_.a.member<S>(b) : 0;
     const auto substitute = [&]<bool Lower>(std::bool_constant<Lower>, bool by_columns,
                                             Index ahead) SHOAL_INLINE_LAMBDA {
@@ -267,20 +267,38 @@ class RowLinear {
                  [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
   }
 
-  void substitute_rows(ByRows<S> a, int cols) const {
-    const int side = call_.a.region.side;
-    for (int k = 0; side == 0 && k < n_; ++k) {
-      x_.swap_rows(k, pivots_[k], cols);
+  /// The result's memory and the next member's can be fetched between the columns of tiles.
+  void substitute_columns(Index b, ByRows<S> a, Index first, int cols) const {
+    if (!fetches_after(b)) {
+      return substitute_rows(a, x_, cols);
     }
-    if (side >= 0) {
-      Products::substitute(Coefficients<S>::of(a), diagonal(true), x_, n_, cols);
-    }
-    if (side <= 0) {
-      Products::substitute_upper(Coefficients<S>::of(a), diagonal(false), x_, n_, cols);
-    } else if (call_.operation == Operation::cho_solve) {
-      Products::substitute_upper(Coefficients<S>::adjoint_of(a), {divisors_, 1, true}, x_, n_, cols);
+    const auto runs = [&](const Operand& x, Index k) { return MemberView<S>(x, k).from(0, first).runs(n_, cols); };
+    const auto turns = static_cast<int>(divide_up(cols, Products::tile_cols));
+    Lookahead sides(runs(call_.b, b + 1), runs(call_.x, b), turns);
+    Lookahead given(MemberView<S>(call_.a, b + 1).runs(n_, n_), {}, turns);
+    for (int j = 0; j < cols; j += Products::tile_cols) {
+      sides.fetch();
+      given.fetch();
+      substitute_rows(a, x_.from(0, j), std::min(cols - j, Products::tile_cols));
     }
   }
+
+  void substitute_rows(ByRows<S> a, ByRows<S> x, int cols) const {
+    const int side = call_.a.region.side;
+    for (int k = 0; side == 0 && k < n_; ++k) {
+      x.swap_rows(k, pivots_[k], cols);
+    }
+    if (side >= 0) {
+      Products::substitute(Coefficients<S>::of(a), diagonal(true), x, n_, cols);
+    }
+    if (side <= 0) {
+      Products::substitute_upper(Coefficients<S>::of(a), diagonal(false), x, n_, cols);
+    } else if (call_.operation == Operation::cho_solve) {
+      Products::substitute_upper(Coefficients<S>::adjoint_of(a), {divisors_, 1, true}, x, n_, cols);
+    }
+  }
+
+  [[nodiscard]] bool fetches_after(Index b) const { return fetches_ahead_ && b + 1 < call_.a.batch; }
 
   const LinearCall& call_;
   int n_;

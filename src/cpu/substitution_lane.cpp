@@ -57,7 +57,7 @@ class Rows {
         }
       }
     };
-    fetch(first + end * Index{sizeof(S)} - 1);
+    fetch(first + (parts * end - 1) * Index{sizeof(R)});
     if constexpr (Masked) {
       if (length < width) {
         return move(0, length);

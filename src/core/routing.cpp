@@ -51,9 +51,7 @@ constexpr Operations linear = among<Operation::solve, Operation::solve_triangula
 constexpr Operations lu_factor = among<Operation::lu_factor>;
 constexpr Operations det = among<Operation::det, Operation::slogdet>;
 constexpr Operations pivoting = [](Operation operation) { return lu_factor(operation) || det(operation); };
-constexpr Operations given = [](Operation operation) {
-  return operation == Operation::lu_solve || among<Operation::cho_solve, Operation::solve_triangular>(operation);
-};
+constexpr Operations given = is_given_factors;
 constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
 constexpr Operations squares = [](Operation operation) { return lu_factor(operation) || operation == Operation::inv; };
@@ -87,7 +85,7 @@ constexpr Sizes triangle_team_limit{64, 48, 48, 36};  // Two matrices fit into 4
 constexpr Sizes slabs_limit = all(cuda_linear_slabs_limit);
 constexpr Sizes eigh_pack_limit = all(128);
 constexpr Sizes eig_pack_limit = all(256);
-constexpr Sizes rows_limit = all(256);
+constexpr Sizes rows_limit = all(cpu_rows_limit);
 // LAPACK counts in 32 bits: its divide and conquer needs 2 n^2 + 6 n + 1 elements, and a matrix has n^2.
 constexpr Sizes evd_limit = all(32766);
 constexpr Sizes square_limit = all(46340);

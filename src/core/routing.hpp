@@ -34,6 +34,7 @@ enum class Route {
 inline constexpr int cpu_lane_fixed_limit = 4;
 inline constexpr int cpu_real_linear_fixed_limit = 8;
 inline constexpr int cpu_lane_limit = 64;
+inline constexpr int cpu_rows_limit = 256;
 inline constexpr int cuda_eigh_block_limit = 64;
 inline constexpr int cuda_eigh_stages_limit = 256;
 inline constexpr int cuda_eig_team_limit = 176;
@@ -48,6 +49,12 @@ constexpr int cuda_eigh_lane_limit(Index element_bytes) { return element_bytes =
 constexpr int cuda_eigh_team_limit(Index element_bytes) { return element_bytes == 4 ? 48 : 32; }
 constexpr int cuda_linear_lane_limit(Index element_bytes) { return element_bytes == 16 ? 8 : 12; }
 constexpr int cuda_direct_cholesky_limit(bool complex) { return complex ? 56 : 80; }
+
+/// Whether the caller gives the triangular factors.
+constexpr bool is_given_factors(Operation operation) {
+  using enum Operation;
+  return operation == lu_solve || operation == cho_solve || operation == solve_triangular;
+}
 
 constexpr bool has_columns(Operation operation) {
   using enum Operation;

@@ -12,13 +12,6 @@
 
 namespace shoal::detail::SHOAL_ISA {
 
-/// Calls `f.template operator()<K>()` for K from 0 to Count - 1.
-template <int Count, class F>
-SHOAL_INLINE void for_constants(F f) {
-  [&]<int... K>(std::integer_sequence<int, K...>)
-      SHOAL_INLINE_LAMBDA { (f.template operator()<K>(), ...); }(std::make_integer_sequence<int, Count>());
-}
-
 /// Reads the numbers of `from` as a row-major matrix with `Cols` columns, and returns register K of its transpose.
 template <int Cols, int K, class R, int Count>
 SHOAL_INLINE Pack<R> part_of_transpose(const Pack<R> (&from)[Count]) {

@@ -141,6 +141,12 @@ class PackMethod : public LaneMethod<Number, Group> {
     }
   }
 
+  /// With given factors. Each column is one chain of multiply-adds, and needs no register but its sum.
+  template <bool Lower>
+  [[gnu::noinline]] static void substitute(const Factors& f, bool unit, const Columns<Number>& x) {
+    LaneMethod<Number, 2 * Group>::template substitute<Lower>(f, unit, x);
+  }
+
  private:
   template <int N>
   static algo::Mask<L> factor_fixed(Number* a, L* pivots, Divisor* divisors, const std::byte* first, Index bytes) {

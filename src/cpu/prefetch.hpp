@@ -4,11 +4,15 @@
 
 #include <cstddef>
 
+#include "core/element.hpp"
 #include "cpu/pack.hpp"
 #include "shoal/algo/scalar/rotation.hpp"
-#include "shoal/types.hpp"
+#include "shoal/detail/operand.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
+
+/// Whether an operand is too large to be in a core's own cache. Otherwise prefetching it only takes time.
+inline bool outgrows_cache(const Operand& x) { return x.batch * x.rows * x.cols * size_of(x.type) > (1 << 20); }
 
 /// Memory that will be wanted soon.
 struct Lines {

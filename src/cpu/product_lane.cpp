@@ -69,9 +69,8 @@ void run(const ProductCall& call, Index first, Index end, std::byte* scratch) {
   Port a_port(call.a, a.data, a.rows, tables);
   Port b_port(call.b, b.data, b.rows, tables + Port::table_size(a.size(), 1));
   Port c_port(call.c, c.data, c.rows, tables + Port::table_size(a.size() + b.size(), 1));
-  const bool outgrows_cache = call.c.batch * (a.size() + b.size() + c.size()) * Index{sizeof(S)} > (4 << 20);
   for (Port* const port : {&a_port, &b_port, &c_port}) {
-    port->fetch_while_moving(outgrows_cache);
+    port->fetch_while_moving();
   }
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};

@@ -1,9 +1,18 @@
 // For kernels that say themselves what stays in a register.
 #pragma once
 
+#include <utility>
+
 #include "cpu/pack.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
+
+/// Calls `f.template operator()<K>()` for K from 0 to Count - 1.
+template <int Count, class F>
+SHOAL_INLINE void for_constants(F f) {
+  [&]<int... K>(std::integer_sequence<int, K...>)
+      SHOAL_INLINE_LAMBDA { (f.template operator()<K>(), ...); }(std::make_integer_sequence<int, Count>());
+}
 
 /// GCC would load a pack again for each of two uses, or put off computing it and spill what it is made from.
 template <class R>

@@ -2,20 +2,21 @@
 
 #include <array>
 
+#include "core/routing.hpp"
+
 namespace shoal::detail {
 namespace {
 
 /// A size for each of float32, float64, complex64 and complex128.
 using Limits = std::array<Index, 4>;
 
-/// The largest n with a matrix to a lane. The less arithmetic an
-/// operation has for each entry, the sooner it costs too much to transpose a Lane's worth of matrices. Narrow registers
-/// fill up sooner by rows.
+/// The largest n with a matrix to a lane. The less arithmetic an operation has for each entry, the sooner it costs too
+/// much to transpose a Lane's worth of matrices. Narrow registers fill up sooner by rows.
 Limits lane_limits(Operation operation) {
   const bool wide = instruction_set() == InstructionSet::avx512;
   switch (operation) {
     case Operation::solve_triangular:
-      return wide ? Limits{31, 20, 28, 15} : Limits{23, 14, 23, 10};
+      return wide ? Limits{31, 20, 28, 15} : Limits{14, 11, 15, 10};
     case Operation::lu_solve:
       return wide ? Limits{56, 31, 40, 24} : Limits{24, 15, 24, 12};
     case Operation::cho_solve:
@@ -39,12 +40,10 @@ Limits lane_limits(Operation operation) {
 }  // namespace
 
 bool goes_line_by_line(const Problem& problem) {
-  using enum Operation;
-  const Operation operation = problem.operation;
-  const bool given = operation == lu_solve || operation == cho_solve || operation == solve_triangular;
   // From memory, lines stay ahead of rows for longer than from the cache. These limits lie between the two.
   const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{79, 52, 79, 47} : Limits{79, 64, 72, 56};
-  return given && problem.columns == 1 && problem.n <= limits.at(static_cast<std::size_t>(problem.type));
+  return is_given_factors(problem.operation) && problem.columns == 1 &&
+         problem.n <= limits.at(static_cast<std::size_t>(problem.type));
 }
 
 bool goes_by_rows(const Problem& problem) {

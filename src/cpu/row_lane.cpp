@@ -1,7 +1,8 @@
 // The kernels of row_kernels.hpp, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "cpu/row_kernels.hpp"
 #include "cpu/rows/cholesky.hpp"
-#include "cpu/rows/linear.hpp"
+#include "cpu/rows/elimination.hpp"
+#include "cpu/rows/given.hpp"
 #include "cpu/rows/triangle.hpp"
 #include "cpu/rows/tridiagonalize.hpp"
 
@@ -28,7 +29,10 @@ LaneKernel<LinearCall> row_kernel<LinearCall, InstructionSet::SHOAL_ISA, SHOAL_I
   if (problem.operation == Operation::cholesky) {
     return {1, RowCholesky<S>::scratch_bytes(problem), run<RowCholesky<S>>};
   }
-  return {1, RowLinear<S>::scratch_bytes(problem), run<RowLinear<S>>};
+  if (eliminates(problem.operation)) {
+    return {1, RowElimination<S>::scratch_bytes(problem), run<RowElimination<S>>};
+  }
+  return {1, RowGivenFactors<S>::scratch_bytes(problem), run<RowGivenFactors<S>>};
 }
 
 template <>

@@ -115,13 +115,13 @@ struct Records {
   const std::uint16_t* slots;
   int length;
   Index stride;
-  bool fetches = false;  ///< Whether each move prefetches the same reals of the records that follow these.
+  bool fetches = false;  ///< Whether each move prefetches the records that follow these.
 
   SHOAL_INLINE void load(const R* from, L* lanes) const {
     for_each_square([&](int start, int part, auto count) SHOAL_INLINE_LAMBDA {
       Pack<R> square[width];
       load_transposed(from + part * width * stride + start, stride, count, square);
-      fetch_next(from + part * width * stride + start);
+      fetch_next(from + part * width * stride, start);
 #pragma GCC unroll 16
       for (int k = 0; k < width; ++k) {
         if (k < count) {
@@ -150,7 +150,7 @@ struct Records {
       for (int i = 0; i < width; ++i) {
         store_first(square[i], to + (part * width + i) * stride + start, count);
       }
-      fetch_next(to + part * width * stride + start);
+      fetch_next(to + part * width * stride, start);
     });
     for (int k = covered(); k < length; ++k) {
       const L& from = lanes[slots[k]];
@@ -162,11 +162,19 @@ struct Records {
   }
 
  private:
-  SHOAL_INLINE void fetch_next(const R* square) const {
-    if (fetches) {
+  /// As many reals as the square at `start` has. Records without gaps are fetched in the order of memory, which the
+  /// processor's own prefetcher then follows.
+  SHOAL_INLINE void fetch_next(const R* records, int start) const {
+    const R* const next = records + L::width * stride;
+    if (fetches && stride == length) {
+#pragma GCC unroll 16
+      for (int i = 0; i < width * width; i += 64 / sizeof(R)) {
+        __builtin_prefetch(next + start * width + i, 0, 2);
+      }
+    } else if (fetches) {
 #pragma GCC unroll 16
       for (int i = 0; i < width; ++i) {
-        __builtin_prefetch(square + (L::width + i) * stride, 0, 2);
+        __builtin_prefetch(next + start + i * stride, 0, 2);
       }
     }
   }

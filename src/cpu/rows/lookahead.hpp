@@ -27,11 +27,13 @@ class Lookahead {
   Lookahead() = default;
 
   /// All is fetched in so many turns.
-  SHOAL_INLINE Lookahead(Runs input, Runs output, int turns) : input_(input, turns), output_(output, turns) {}
+  SHOAL_INLINE Lookahead(Runs input, Runs output, int turns, Runs second_input = {})
+      : input_(input, turns), output_(output, turns), second_input_(second_input, turns) {}
 
   SHOAL_INLINE void fetch() {
     input_.fetch();
     output_.fetch();
+    second_input_.fetch();
   }
 
  private:
@@ -62,6 +64,7 @@ class Lookahead {
 
   Cursor input_;
   Cursor output_;
+  Cursor second_input_;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

@@ -82,14 +82,15 @@ class MemberView {
     const bool turned = !lies_by_rows();
     const MemberView x = turned ? transposed() : *this;
     constexpr auto entry = static_cast<Index>(sizeof(S));
-    return {reinterpret_cast<const std::byte*>(&x(0, 0)), x.row_stride_ * entry, (turned ? rows : cols) * entry,
-            x.lies_by_rows() ? (turned ? cols : rows) : 0};
+    const Runs all{reinterpret_cast<const std::byte*>(&x(0, 0)), x.row_stride_ * entry, (turned ? rows : cols) * entry,
+                   x.lies_by_rows() && rows * cols > 0 ? (turned ? cols : rows) : 0};
+    return all.pitch == all.bytes && all.count > 0 ? Runs{all.first, 0, all.count * all.bytes, 1} : all;
   }
 
   /// Outside the region, and in the padding, it leaves zeros.
   void load(ByRows<S> to, int rows, int cols) const {
     const int first = region_.side == 0 ? cols / size * size : 0;
-    to.from(0, first).clear(rows, cols - first);
+    to.from(0, first).clear(first < cols ? rows : 0, cols - first);
     move<true>(to, rows, cols);
   }
 
@@ -140,6 +141,23 @@ class MemberView {
     }
   }
 
+  /// Rows of one to `Count` strips, without a loop along each. The last strip may overlap the one before.
+  template <int Count = 4>
+  SHOAL_INLINE static void copy_narrow(ByRows<S> from, int rows, int cols, ByRows<S> to) {
+    if constexpr (Count > 1) {
+      if (cols <= (Count - 1) * size) {
+        return copy_narrow<Count - 1>(from, rows, cols, to);
+      }
+    }
+    for (int i = 0; i < rows; ++i) {
+      SHOAL_UNROLL_FIXED
+      for (int k = 0; k < Count; ++k) {
+        const int j = k + 1 < Count ? k * size : cols - size;
+        Strips::load(&from(i, j)).store(&to(i, j));
+      }
+    }
+  }
+
   /// A square that is not all in the region passes through a buffer.
   template <bool In>
   SHOAL_INLINE void move_square(ByRows<S> local, int top, int left, int rows, int cols) const {
@@ -171,7 +189,9 @@ class MemberView {
   template <bool In>
   [[gnu::noinline]] void move(ByRows<S> local, int rows, int cols) const {
     const MemberView x = *this;  // A copy, which the stores cannot alias.
-    if (x.lies_by_rows()) {
+    if (x.lies_by_rows() && x.region_.side == 0 && size <= cols && cols <= 4 * size) {
+      In ? copy_narrow(x.rows(), rows, cols, local) : copy_narrow(local, rows, cols, x.rows());
+    } else if (x.lies_by_rows()) {
       const ByRows<S> own = x.rows();
       for (int i = 0; i < rows; ++i) {
         const int first = x.begin_of(i);

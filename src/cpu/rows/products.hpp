@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cpu/rows/lookahead.hpp"
 #include "cpu/rows/strip.hpp"
 
 namespace shoal::detail::SHOAL_ISA {
@@ -69,22 +70,24 @@ class RowProducts {
     });
   }
 
-  /// X <- L^-1 X, for the lower triangle of `l`.
-  static void substitute(Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int n, int cols) {
-    substitute_after(0, l, diagonal, x, n, cols);
+  /// X <- L^-1 X, for the lower triangle of `l`. `ahead` has a turn before each tile.
+  SHOAL_INLINE static void substitute(Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int n, int cols,
+                                      Lookahead* ahead = nullptr) {
+    substitute_after(0, l, diagonal, x, n, cols, ahead);
   }
 
   /// `substitute` for `rows` more rows of X, after the first `known`. `l` starts at the first of them.
   SHOAL_INLINE static void substitute_after(int known, Coefficients<S> l, Diagonal<S> diagonal, ByRows<S> x, int rows,
-                                            int cols) {
-    for_each_tile(rows, cols, [&](int i, int j, Tile& tile) SHOAL_INLINE_LAMBDA {
-      tile = {Finish::solve, l.from(i, 0), x.from(0, j), x.from(known + i, j), known + i, diagonal.from(known + i)};
+                                            int cols, Lookahead* ahead = nullptr) {
+    for_each_column_of_tiles(cols, [&]<int Count>(int j) SHOAL_INLINE_LAMBDA {
+      solve_tiles<Count>({Finish::solve, l, x.from(0, j), x.from(known, j), known, diagonal.from(known)}, rows, ahead);
     });
   }
 
   /// X <- U^-1 X, for the upper triangle of `u`.
-  SHOAL_INLINE static void substitute_upper(Coefficients<S> u, Diagonal<S> diagonal, ByRows<S> x, int n, int cols) {
-    substitute(u.reversed(n), diagonal.reversed(n), x.reversed(n), n, cols);
+  SHOAL_INLINE static void substitute_upper(Coefficients<S> u, Diagonal<S> diagonal, ByRows<S> x, int n, int cols,
+                                            Lookahead* ahead = nullptr) {
+    substitute(u.reversed(n), diagonal.reversed(n), x.reversed(n), n, cols, ahead);
   }
 
   /// C <- A B.
@@ -107,37 +110,65 @@ class RowProducts {
     Diagonal<S> diagonal = {};
   };
 
-  template <class Describe>
-  SHOAL_INLINE static void for_each_tile(int rows, int cols, Describe describe) {
+  /// Calls `f<Count>(j)` for so many strips from column j on.
+  template <class F>
+  SHOAL_INLINE static void for_each_column_of_tiles(int cols, F f) {
     for (int j = 0; j < cols;) {
       // A single strip at the end would wait on its own sums, so it shares with the tile before.
       const auto rest = static_cast<int>(divide_up(cols - j, Strips::size));
       const int strips = rest == tile_strips + 1 ? (rest + 1) / 2 : std::min(rest, tile_strips);
-      for (int i = 0; i < rows; i += tile_rows) {
-        Tile tile;
-        describe(i, j, tile);
-        run_rows<tile_rows>(rows - i, strips, tile);
-      }
+      for_constants<tile_strips>([&]<int K>() SHOAL_INLINE_LAMBDA {
+        if (strips == K + 1) {
+          f.template operator()<K + 1>(j);
+        }
+      });
       j += strips * Strips::size;
     }
   }
 
-  template <int Rows>
-  SHOAL_INLINE static void run_rows(int rows, int strips, const Tile& tile) {
-    if constexpr (Rows > 0) {
-      rows >= Rows ? run_strips<Rows, tile_strips>(strips, tile) : run_rows<Rows - 1>(rows, strips, tile);
-    }
+  template <class Describe>
+  SHOAL_INLINE static void for_each_tile(int rows, int cols, Describe describe) {
+    for_each_column_of_tiles(cols, [&]<int Count>(int j) SHOAL_INLINE_LAMBDA {
+      for (int i = 0; i < rows; i += tile_rows) {
+        Tile tile;
+        describe(i, j, tile);
+        run_rows<tile_rows, Count>(rows - i, tile);
+      }
+    });
   }
 
   template <int Rows, int Count>
-  SHOAL_INLINE static void run_strips(int strips, const Tile& tile) {
-    if constexpr (Count > 0) {
-      strips == Count ? run<Rows, Count>(tile) : run_strips<Rows, Count - 1>(strips, tile);
+  SHOAL_INLINE static void run_rows(int rows, const Tile& tile) {
+    if constexpr (Rows > 0) {
+      rows >= Rows ? run<Rows, Count>(tile) : run_rows<Rows - 1, Count>(rows, tile);
+    }
+  }
+
+  /// A tile and those below it. In a small matrix, a call for each would take as long as its products.
+  template <int Count>
+  [[gnu::noinline]] static void solve_tiles(const Tile& top, int rows, Lookahead* ahead) {
+    const auto tile = [t = top](int i) SHOAL_INLINE_LAMBDA {
+      return Tile{Finish::solve, t.a.from(i, 0), t.b, t.c.from(i, 0), t.inner + i, t.diagonal.from(i)};
+    };
+    int i = 0;
+    for (; i + tile_rows <= rows; i += tile_rows) {
+      if (ahead != nullptr) {
+        ahead->fetch();
+      }
+      compute<tile_rows, Count>(tile(i));
+    }
+    if (i < rows) {
+      run_rows<tile_rows - 1, Count>(rows - i, tile(i));
     }
   }
 
   template <int Rows, int Count>
   [[gnu::noinline]] static void run(const Tile& tile) {
+    compute<Rows, Count>(tile);
+  }
+
+  template <int Rows, int Count>
+  SHOAL_INLINE static void compute(const Tile& tile) {
     const auto each = [](auto f) SHOAL_INLINE_LAMBDA {
       SHOAL_UNROLL_FIXED
       for (int e = 0; e < Rows * Count; ++e) {

@@ -160,6 +160,11 @@ struct ByRows {
     transform(rows, cols, [](Strip<S>) SHOAL_INLINE_LAMBDA { return Strip<S>::zero(); });
   }
 
+  SHOAL_INLINE void multiply(int rows, int cols, algo::LaneOf<S> factor) const {
+    transform(factor == 1 ? 0 : rows, cols,
+              [&](Strip<S> x) SHOAL_INLINE_LAMBDA { return Strip<S>{x.v * typename Strip<S>::P(factor)}; });
+  }
+
   /// Of the strips that cover the first rows and columns, or their lower triangle.
   [[nodiscard]] algo::LaneOf<S> bulk(int rows, int cols, bool lower = false) const {
     using Reals = Strip<algo::LaneOf<S>>;

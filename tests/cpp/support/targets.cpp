@@ -69,7 +69,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedBlockEig", cpu, Work::eig, "cuda-block", {1, 9}},
 
       {"CpuLaneFixedLinear", cpu, Work::linear, "cpu-lane-fixed", {1, 2, 3, 4, 5, 6, 7, 8}},
-      {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26}},
+      {"CpuLaneLinear", cpu, Work::linear, "cpu-lane", {1, 2, 5, 8, 9, 13, 16, 17, 26, 35, 47}},
       {"CpuRowsLinear", cpu, Work::linear, "cpu-rows", {1, 2, 3, 7, 9, 16, 17, 33, 70, 83}},
       {"CpuLapackLinear", cpu, Work::linear, "lapack", {1, 2, 35}},
       {"CpuLapackThreadedLinear", cpu, Work::linear, "lapack-threaded", {1, 17}},
@@ -108,7 +108,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedDirectTriangular", cpu, Work::linear, "cuda-direct", {1, 2, 5, 17, 35}, solve_triangular},
       {"EmulatedSlabsLinear", cpu, Work::linear, "cuda-slabs", {1, 17, 32, 37, 67}},
 
-      {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLaneLauum", cpu, Work::lauum, "cpu-lane", {1, 2, 3, 5, 8, 19, 35, 47}},
       {"CpuRowsLauum", cpu, Work::lauum, "cpu-rows", {1, 2, 7, 9, 17, 33, 64, 67, 81}},
       {"CpuLapackLauum", cpu, Work::lauum, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedLauum", cpu, Work::lauum, "lapack-threaded", {1, 17}},
@@ -121,7 +121,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedBlockLauum", cpu, Work::lauum, "cuda-block", {1, 16, 35, 50}},
       {"EmulatedTeamLauum", cpu, Work::lauum, "cuda-team", {1, 2, 5, 8, 32}},
 
-      {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19}},
+      {"CpuLaneChoInverse", cpu, Work::cho_inverse, "cpu-lane", {1, 2, 3, 5, 8, 19, 35, 47}},
       {"CpuRowsChoInverse", cpu, Work::cho_inverse, "cpu-rows", {1, 2, 7, 9, 17, 33, 64, 67, 81}},
       {"CpuLapackChoInverse", cpu, Work::cho_inverse, "lapack", {1, 2, 32, 33}},
       {"CpuLapackThreadedChoInverse", cpu, Work::cho_inverse, "lapack-threaded", {1, 17}},

@@ -4,9 +4,14 @@
 namespace shoal::sweep {
 namespace {
 
-Members make_members(Arena& arena, const test::Data& model, Index batch) {
+Members make_members(Arena& arena, const test::Data& model, Index batch, bool by_columns) {
   std::byte* const data = arena.take(batch * model.member_bytes());
-  return {data, detail::dense_operand(data, model.type(), batch, model.rows(), model.cols())};
+  Members members{data, detail::dense_operand(data, model.type(), batch, model.rows(), model.cols())};
+  if (by_columns) {
+    members.operand.row_stride = 1;
+    members.operand.col_stride = model.rows();
+  }
+  return members;
 }
 
 }  // namespace
@@ -17,22 +22,20 @@ Output Members::first(Index count) const {
   return Output(part);
 }
 
-Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch)
+Arguments::Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch, bool by_columns)
     : context_(context), job_(job) {
   for (const test::Data& input : job.inputs) {
-    const Members& own = originals_.emplace_back(make_members(arena, input, batch));
+    const Members& own = originals_.emplace_back(make_members(arena, input, batch, false));
     Index filled = std::min(input.count(), batch);
     test::copy_bytes(context, own.data, input.member(0), filled * own.member_bytes());
     for (; filled < batch; filled *= 2) {
       test::copy_bytes(context, own.member(filled), own.data, std::min(filled, batch - filled) * own.member_bytes());
     }
-    inputs.push_back(make_members(arena, input, batch));
-    Members& peer = peer_inputs.emplace_back(make_members(arena, input, batch));
-    peer.operand.row_stride = 1;
-    peer.operand.col_stride = input.rows();
+    inputs.push_back(make_members(arena, input, batch, by_columns));
+    peer_inputs.push_back(make_members(arena, input, batch, true));
   }
   for (const test::Data& output : job.outputs) {
-    outputs.push_back(make_members(arena, output, batch));
+    outputs.push_back(make_members(arena, output, batch, by_columns));
   }
 }
 

@@ -11,13 +11,14 @@ namespace shoal::sweep {
 namespace {
 
 constexpr const char* usage =
-    R"(usage: shoal-sweep cpu|cpu-long|gpu [CASE ...] [--sizes N,N,... | --every-size] [--routes NAME,NAME,...] [--csv FILE]
+    R"(usage: shoal-sweep cpu|cpu-long|gpu [CASE ...] [--sizes N,N,... | --every-size] [--by-columns] [--routes NAME,...] [--csv FILE]
 
 Times each case in all four types, at several batches, beside the fastest of the vendor's routines. A cliff is a speed-up
 below 0.95, or from n = 9 on a step of more than 2.5 in the time of Shoal's own kernels from one n to the next.
   cpu-long      is the CPU with batches of 64 MiB in place of 64 matrices, except for eigenproblems
   --sizes       by default 1 to 41, and then either side of each multiple of 8 up to 128, and of 16 up to 256
   --every-size  adds the other sizes up to 256, without peers and at the largest batch only
+  --by-columns  lays Shoal's matrices out as the peers' are, and not by rows
   --routes      also times these routes, where they are possible
   --csv         writes every time, in nanoseconds for one matrix
 Exit 1 means that there are cliffs. The cases, of which those with "-many" have n right-hand sides:
@@ -64,6 +65,7 @@ struct Options {
   std::map<Index, bool> sizes;  ///< With whether the peers run.
   std::vector<std::string> routes;
   std::string csv;
+  bool by_columns = false;
 };
 
 std::vector<std::string> split(const std::string& list) {
@@ -92,6 +94,8 @@ Options parse(const std::vector<std::string>& words) {
 #if SHOAL_HAS_CUDA
       options.device = make_gpu();
 #endif
+    } else if (word == "--by-columns") {
+      options.by_columns = true;
     } else if (word == "--every-size") {
       every_size = true;
     } else if (word == "--sizes" && std::regex_match(value, std::regex("[1-9][0-9]{0,2}(,[1-9][0-9]{0,2})*"))) {
@@ -184,7 +188,7 @@ class Sweep {
     const std::vector<Index> batches = device().batches(job.problem);
     double time = 0;
     arena_.scope([&] {
-      const Arguments arguments(context_, arena_, job, batches.back());
+      const Arguments arguments(context_, arena_, job, batches.back(), options_.by_columns);
       for (const Index batch : std::span(batches).last(with_peers ? batches.size() : 1)) {
         Problem problem = job.problem;
         problem.batch = batch;

@@ -37,7 +37,7 @@ class Arena {
   std::size_t used_ = 0;
 };
 
-/// Gapless members, by rows for Shoal and by columns for its peers.
+/// Gapless members. Those of the peers lie by columns.
 struct Members {
   std::byte* data;
   detail::Operand operand;
@@ -60,7 +60,7 @@ struct Entrant {
 /// A job's few members, repeated to fill a batch.
 class Arguments {
  public:
-  Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch);
+  Arguments(const Context& context, Arena& arena, const test::Job& job, Index batch, bool by_columns);
 
   /// Shoal's call, on the first `batch` members. Like a peer, it finds its inputs just written, and factors in place.
   [[nodiscard]] Entrant entrant(const Plan& plan, Index batch, Arena& arena) const;

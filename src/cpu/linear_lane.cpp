@@ -16,6 +16,9 @@ using R = algo::LaneOf<S>;
 /// Right-hand sides at a time.
 constexpr int columns_for(int n) { return n < 8 ? 8 : n; }
 
+/// Of those, so many are solved between one fetch and the next.
+constexpr int step_columns = 4;
+
 /// Entries of the ports' tables: for A, B and X.
 constexpr std::size_t table_size(int n) { return 3 * MatrixPort<Pack<R>, S>::table_size(n, columns_for(n)); }
 
@@ -75,6 +78,12 @@ struct MembersIo {
   }
 };
 
+/// The lines that one column of a Lane's worth of matrices fills.
+template <class Number>
+constexpr int lines_per_column(int n) {
+  return static_cast<int>(divide_up(n * sizeof(Number), Lines::line));
+}
+
 template <class L>
 struct PackIo : MembersIo<L> {
   using Number = Packed<S, L>;
@@ -88,23 +97,23 @@ struct PackIo : MembersIo<L> {
     this->store_pivots(f);
   }
 
+  /// The memory for several solutions is fetched while they are found. The moves have enough to fetch without it.
   template <class Body>
   SHOAL_INLINE void for_each_columns(Body body) const {
     const Operand& result = this->call.x;
+    Lines output = result.cols > step_columns && outgrows(Cache::own, result) ? x.lines(this->begin) : Lines{};
+    const int step = output.bytes > 0 ? step_columns : room.count;
     for (Index first = 0; first < result.cols; first += room.count) {
       const int cols = clipped(result.cols, first, room.count);
       b.load({this->begin, this->count}, first, cols);
-      body(Columns<Number>{room.data, room.pitch, cols, first});
+      for (int j = 0; j < cols; j += step) {
+        output.fetch(lines_per_column<Number>(step * static_cast<int>(result.rows)));
+        body(Columns<Number>{room.column(j), room.pitch, std::min(step, cols - j), first + j});
+      }
       x.store({this->begin, this->count}, first, cols);
     }
   }
 };
-
-/// The lines that one column of a Lane's worth of matrices fills.
-template <class Number>
-constexpr int lines_per_column(int n) {
-  return static_cast<int>(divide_up(n * sizeof(Number), Lines::line));
-}
 
 /// Elimination is compiled for each size from `First` to `Last`, whose columns fit in registers. Other sizes, and all
 /// other steps, are compiled once. A column of `next` is fetched at each step.
@@ -205,7 +214,8 @@ void for_each_pack(const LinearCall& call, Index first, Index end, std::byte* sc
                {columns, f.a.pitch, columns_for(n), 0}};
   a.fetch_while_moving(!eliminates(call.operation));
   io.b.fetch_while_moving(call.x.cols > 1);
-  io.x.fetch_while_moving(call.x.cols > 1 && call.x.data != call.a.data && call.x.data != call.b.data);
+  io.x.fetch_while_moving(call.x.cols > 1 && (writes_factors(call.operation) || call.x.cols <= step_columns) &&
+                          call.x.data != call.a.data && call.x.data != call.b.data);
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     io.begin = members.begin;

@@ -40,7 +40,7 @@ class MatrixPort {
   }
 
   /// For a kernel with too little arithmetic to hide the fetching of `lines` in. A short batch is not fetched.
-  void fetch_while_moving(bool wanted = true) { records_.fetches = wanted && outgrows_cache(x_); }
+  void fetch_while_moving(bool wanted = true) { records_.fetches = wanted && outgrows(Cache::own, x_); }
 
   /// What it leaves outside the operand's region means nothing. A part has `cols` columns from `first` on.
   SHOAL_INLINE void load(Members members) const { load(members, 0, static_cast<int>(x_.cols)); }

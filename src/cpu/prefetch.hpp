@@ -11,8 +11,13 @@
 
 namespace shoal::detail::SHOAL_ISA {
 
-/// Whether an operand is too large to be in a core's own cache. Otherwise prefetching it only takes time.
-inline bool outgrows_cache(const Operand& x) { return x.batch * x.rows * x.cols * size_of(x.type) > (1 << 20); }
+/// The most bytes of one operand that are likely to be found in a core's own cache, and in the shared one.
+enum class Cache : Index { own = 1 << 20, shared = 16 << 20 };
+
+/// Prefetching what is in the cache only takes time.
+SHOAL_INLINE bool outgrows(Cache cache, const Operand& x) {
+  return x.batch * x.rows * x.cols * size_of(x.type) > static_cast<Index>(cache);
+}
 
 /// Memory that will be wanted soon.
 struct Lines {
@@ -25,6 +30,15 @@ struct Lines {
   SHOAL_INLINE void fetch(int count) {
     for (int k = 0; k < count && fetched < bytes; ++k, fetched += line) {
       __builtin_prefetch(first + fetched, 0, 2);
+    }
+  }
+
+  SHOAL_INLINE void fetch_all() const {
+    for (Index done = 0; done < bytes; done += line) {
+      __builtin_prefetch(first + done, 0, 2);
+    }
+    if (bytes > 0) {  // It need not start with a line.
+      __builtin_prefetch(first + bytes - 1, 0, 2);
     }
   }
 };

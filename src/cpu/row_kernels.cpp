@@ -41,7 +41,7 @@ Limits lane_limits(Operation operation) {
 
 bool goes_line_by_line(const Problem& problem) {
   // From memory, lines stay ahead of rows for longer than from the cache. These limits lie between the two.
-  const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{79, 52, 79, 47} : Limits{79, 64, 72, 56};
+  const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{88, 56, 79, 63} : Limits{79, 63, 72, 56};
   return is_given_factors(problem.operation) && problem.columns == 1 &&
          problem.n <= limits.at(static_cast<std::size_t>(problem.type));
 }

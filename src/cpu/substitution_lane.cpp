@@ -3,7 +3,6 @@
 // Each entry serves a single multiply-add, so it does not pay to keep the matrices: a few rows or columns at a time are
 // turned into Lanes and used at once. The steps and statuses are those of `run_in_lanes`.
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "core/linear_call.hpp"
@@ -102,7 +101,7 @@ class Substitution {
     const Rows rows(stored_, members);
     input_.load(members);
     for (const MatrixPort<L, S>* const port : {&input_, &output_}) {
-      port->lines(members.begin + L::width).fetch(std::numeric_limits<int>::max());
+      port->lines(members.begin + L::width).fetch_all();
     }
     const algo::Mask<L> finite_b = algo::is_finite(algo::bulk_of(x_, n_));
     const int side = call_.a.region.side;

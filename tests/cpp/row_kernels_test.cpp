@@ -39,14 +39,28 @@ TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
   });
 }
 
-SHOAL_SUITE(LongBatches, by_rows(Work::linear));
+SHOAL_SUITE(LongBatches, route_targets([](const Target& target) {
+              return target.route == "cpu-lane" && target.work != Work::eigh && target.work != Work::eig;
+            }));
 
 TEST_P(LongBatches, FetchingAheadChangesNoBit) {
-  const Size size{ElementType::complex128, 520, 45};  // The factors take just over 16 MiB.
-  for (const Job& job : {lu_solve_job(size, 1), cho_solve_job(size, 19, Triangle::upper)}) {
+  const auto check = [&](const Job& job) {
+    const Index last = job.problem.batch - 3;
     const Results results = results_of(job);
     EXPECT_EQ(first_fault(job, results, 3), "");
-    EXPECT_TRUE(results_of(job.part(517, 3)) == part_of(results, 517, 3));
+    EXPECT_TRUE(results_of(job.part(last, 3)) == part_of(results, last, 3));
+    EXPECT_TRUE(results_of(job, {Arrangement::columns, Arrangement::columns}) == results);
+  };
+  for_each_kind(
+      [&](const JobKind& kind) {  // Just over 1 MiB, in Lanes and by rows.
+        check(kind.make({ElementType::complex128, 830, 9}));
+        check(kind.make({ElementType::complex128, 27, 50}));
+      },
+      true);
+  if (GetParam().work == Work::linear) {  // And 16 MiB.
+    check(lu_solve_job({ElementType::complex128, 250, 65}, 1));
+    check(triangular_job({ElementType::float32, 1900, 12}, 11, Triangle::upper, Transform::none, Diagonal::own));
+    check(cho_solve_job({ElementType::float64, 70, 45}, 19, Triangle::upper));
   }
 }
 

@@ -35,7 +35,7 @@ class RowCholesky {
     const MemberView<S> x = MemberView<S>(call_.x, b).transposed();
     for (int p = 0; p < count_; ++p) {
       load(a, panel(p));
-      substitute(p, Lookahead::pays<S>(n_) ? look_ahead(a, x, p) : Lookahead());
+      substitute(p, Lookahead::pays(call_.a) ? look_ahead(a, x, p) : Lookahead());
       if (!take_roots(panel(p))) {
         return failure_from(a, p);
       }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "cpu/prefetch.hpp"
 #include "cpu/rows/strip.hpp"
 #include "shoal/algo/lane/groups.hpp"
 
@@ -70,12 +71,7 @@ class ColumnSolves {
   SHOAL_INLINE static int far_steps(int count) { return std::max(count - group, 0) / block * block; }
 
   SHOAL_INLINE static void fetch(const S* entries, int count, Index offset) {
-    const std::byte* const start = reinterpret_cast<const std::byte*>(entries) + offset;
-    const std::size_t bytes = count * sizeof(S);
-    for (std::size_t done = 0; done < bytes; done += 64) {
-      __builtin_prefetch(start + done, 0, 2);
-    }
-    __builtin_prefetch(start + bytes - 1, 0, 2);
+    Lines{reinterpret_cast<const std::byte*>(entries) + offset, count * Index{sizeof(S)}}.fetch_all();
   }
 
   /// The first unknown of the strip that is taken after so many.
@@ -140,6 +136,11 @@ class ColumnSolves {
   SHOAL_INLINE static void subtract_by_columns(ByRows<S> columns, S* x, int n, int first, Sums* sums) {
     const int begin = first - group - block;
     const Index ahead = (Lower ? 1 : -1) * std::max(block, 2 * group) * columns.pitch;
+    typename Strips::Factor unknowns[block];
+    SHOAL_UNROLL_FIXED
+    for (int k = 0; k < block; ++k) {
+      unknowns[k] = Strips::spread(x[strip_at<Lower>(begin + k / size * size, n) + k % size]);
+    }
     for (int step = first; step < n; step += size) {
       const int top = strip_at<Lower>(std::min(step, n - size), n);
       Sums* const own = sums + step - group - block;
@@ -149,7 +150,7 @@ class ColumnSolves {
         SHOAL_UNROLL_FIXED
         for (int known = 0; known < block; known += size) {
           const int k = strip_at<Lower>(begin + known, n) + j;
-          sum.add(Strips::spread(x[k]), Strips::load(&columns(k, top)));
+          sum.add(unknowns[known + j], Strips::load(&columns(k, top)));
           __builtin_prefetch(&columns(k, top) + ahead);
         }
         own[j] = sum;

@@ -37,8 +37,7 @@ class RowGivenFactors {
                                 .diagonal = {apart ? diagonal_ : data, apart ? 0 : pitch},
                                 .turned = turned_,
                                 .fetches_next = fetches_ahead_ && b + 1 < call_.a.batch};
-    const int stored = has_unit_diagonal(call_) ? 0 : n_;
-    const bool regular = take_diagonal(factors, stored);
+    const bool regular = has_unit_diagonal(call_) || !RightSides<S>::needs_divisors(call_) || make_divisors(factors);
     const bool valid = call_.operation != Operation::lu_solve ||
                        MemberIo<S>{call_, b}.load_pivots({{copy_.data, n_, n_}, pivots_, divisors_});
     algo::Outcome<R> outcome = sides_.solve(b, factors, 1);
@@ -60,30 +59,34 @@ class RowGivenFactors {
         pivots_(parts.at<int>(scratch, 3)),
         sides_(call, parts.at<std::byte>(scratch, 4)),
         turned_(MemberView<S>(call.a, 0).transposed().lies_by_rows() && has_single_column(call)),
-        fetches_ahead_(outgrows_cache(call.a)) {}
+        fetches_ahead_(fetching_pays(call)) {}
+
+  /// A single right-hand side has too little work to hide the fetching in, and along long rows the processor gets ahead
+  /// by itself. With several, a next member that is large would push this one out of the cache.
+  static bool fetching_pays(const LinearCall& call) {
+    const Index bytes = call.a.rows * call.a.cols * Index{sizeof(S)};
+    return has_single_column(call) ? outgrows(Cache::shared, call.a) && bytes <= (128 << 10)
+                                   : outgrows(Cache::own, call.a) && bytes <= (400 << 10);
+  }
 
   static AlignedParts<5> layout(Index n, Index columns) {
     return AlignedParts<5>({padded_bytes<S>(n, n), padded_bytes<S>(1, n), n * sizeof(algo::Divisor<S>), n * sizeof(int),
                             RightSides<S>::scratch_bytes(n, columns)});
   }
 
-  /// Makes the divisors, and returns whether all entries are regular. Singly, that would take as many instructions as a
-  /// short substitution.
-  [[nodiscard]] bool take_diagonal(const RowFactors<S>& factors, int count) const {
-    const bool divides = RightSides<S>::needs_divisors(call_);
+  /// Singly, they would take as many instructions as a short substitution. Returns whether all entries are regular.
+  [[nodiscard]] bool make_divisors(const RowFactors<S>& factors) const {
     bool regular = true;
-    for (int first = 0; first < count; first += P::width) {
-      const int lanes = std::min(P::width, count - first);
+    for (int first = 0; first < n_; first += P::width) {
+      const int lanes = std::min(P::width, n_ - first);
       const Packed<S, P> entries = gather([&](int lane) SHOAL_INLINE_LAMBDA {
         const int k = first + std::min(lane, lanes - 1);
         return factors.diagonal(k, k);
       });
       regular &= !any(!algo::is_regular(entries));
-      if (divides) {
-        const auto all = algo::divisor_for(entries);
-        for (int k = 0; k < lanes; ++k) {
-          divisors_[first + k] = {lane_of(all.scaled, k), lane_of(all.inverse, k), lane_of(all.down, k)};
-        }
+      const auto all = algo::divisor_for(entries);
+      for (int k = 0; k < lanes; ++k) {
+        divisors_[first + k] = {lane_of(all.scaled, k), lane_of(all.inverse, k), lane_of(all.down, k)};
       }
     }
     return regular;

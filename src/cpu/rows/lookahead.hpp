@@ -18,10 +18,9 @@ struct Runs {
 
 class Lookahead {
  public:
-  /// Smaller matrices have too little work in a tile to hide the fetching itself.
-  template <class S>
-  SHOAL_INLINE static bool pays(int n) {
-    return sizeof(S) * n * n > (128 << 10);
+  /// A large matrix has work enough in a tile to hide the fetching, even where it is not needed.
+  SHOAL_INLINE static bool pays(const Operand& a) {
+    return a.rows * a.cols * size_of(a.type) > (128 << 10) || outgrows(Cache::own, a);
   }
 
   Lookahead() = default;

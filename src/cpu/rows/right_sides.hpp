@@ -101,9 +101,7 @@ class RightSides {
     for (int k = 0; side == 0 && k < n_; ++k) {
       std::swap(x[k], x[factors.pivots[k]]);
     }
-    // Along longer rows the processor gets ahead by itself.
-    const bool fetches =
-        factors.fetches_next && sizeof(S) * n_ * n_ <= (128 << 10) && factors.lines.data == &call_.a.at<S>(b);
+    const bool fetches = factors.fetches_next && factors.lines.data == &call_.a.at<S>(b);
     const Index next = fetches ? call_.a.member<S>(b + 1) - call_.a.member<S>(b) : 0;
     if (side >= 0) {
       substitute_triangle<true>(factors, factors.turned, next);
@@ -119,14 +117,14 @@ class RightSides {
 
   template <bool Lower>
   SHOAL_INLINE void substitute_triangle(const RowFactors<S>& factors, bool by_columns, Index next) const {
-    const auto divide = [divisors = diagonal(factors, Lower).divisors, entries = factors.diagonal](S y, int k)
-                            SHOAL_INLINE_LAMBDA {
-                              if constexpr (algo::is_complex<S>) {
-                                return divisors == nullptr ? y : divisors[k].divide(y);
-                              } else {
-                                return divisors == nullptr ? y : y / entries(k, k);
-                              }
-                            };
+    const Diagonal<S> own = diagonal(factors, Lower);
+    const auto divide = [own, entries = factors.diagonal](S y, int k) SHOAL_INLINE_LAMBDA {
+      if constexpr (algo::is_complex<S>) {
+        return own.is_unit() ? y : own.divisors[k].divide(y);
+      } else {  // An infinite entry becomes NaN, and so shows in the solution as a zero does.
+        return own.is_unit() ? y : y / (entries(k, k) + 0 * entries(k, k));
+      }
+    };
     by_columns ? Solves::template substitute<Lower, true>(factors.lines, divide, x_.data, n_, sums_, next)
                : Solves::template substitute<Lower, false>(factors.lines, divide, x_.data, n_, sums_, next);
   }

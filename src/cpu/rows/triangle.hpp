@@ -45,7 +45,7 @@ class RowTriangle {
     R trace = 0;
     for (int top = 0; top < n_; top += width) {
       const int rows = std::min(width, n_ - top);
-      multiply(top, rows, Lookahead::pays<S>(n_) ? look_ahead(b, top, rows) : Lookahead());
+      multiply(top, rows, Lookahead::pays(call_.a) ? look_ahead(b, top, rows) : Lookahead());
       for (int i = 0; i < rows; ++i) {
         S& entry = other_(i, top + i);
         entry = algo::from_real<S>(algo::real(entry));

@@ -138,22 +138,30 @@ class Cpu final : public Device {
     return all;
   }
 
-  /// The least of several rounds, in which the entrants take turns: more of them if they are short or if it is close.
+  /// The entrants take turns for several rounds: more of them if they are short or if it is close. A shared core's pace
+  /// changes from one round to the next, so the first has its least time, and each other its middle ratio to the first.
   std::vector<double> time(const std::vector<Entrant>& entrants) override {
-    std::vector<double> least(entrants.size(), HUGE_VAL);
+    std::vector<std::vector<double>> ratios(entrants.size());
+    std::vector<double> times(entrants.size(), HUGE_VAL);
     double spent = 0;
     for (int round = 0; round < 25; ++round) {
-      for (std::size_t k = 0; k < entrants.size(); ++k) {
+      const double first = time_once(entrants[0]);
+      times[0] = std::min(times[0], first);
+      spent += first;
+      double lead = HUGE_VAL;
+      for (std::size_t k = 1; k < entrants.size(); ++k) {
         const double taken = time_once(entrants[k]);
-        least[k] = std::min(least[k], taken);
         spent += taken;
+        ratios[k].push_back(taken / first);
+        times[k] = times[0] * middle_mean(ratios[k]);
+        lead = std::min(lead, times[k] / times[0]);
       }
-      const bool leads = least[0] <= std::ranges::min(least);
-      if (leads ? spent > (round == 0 ? 1e8 : 3e6) : round >= 4 && spent > 2e8) {
+      const bool clear = lead > (round < 2 ? 1.1 : 0.98);
+      if (clear ? spent > (round == 0 ? 1e8 : 3e6) : round >= 10 && spent > 2e8) {
         break;
       }
     }
-    return least;
+    return times;
   }
 
  private:

@@ -2,7 +2,6 @@
 #include <omp.h>
 
 #include <chrono>
-#include <numeric>
 
 #include "../cpu_lapack.hpp"
 #include "core/call.hpp"
@@ -32,12 +31,6 @@ Entrant geev_on_host(const Problem& problem, const Arguments& arguments) {
             }
           },
           problem.batch / count};
-}
-
-double middle_mean(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  const auto middle = std::span(samples).subspan(samples.size() / 3, samples.size() - samples.size() / 3 * 2);
-  return std::accumulate(middle.begin(), middle.end(), 0.0) / static_cast<double>(middle.size());
 }
 
 class Gpu final : public Device {

@@ -171,8 +171,11 @@ class Sweep {
     }
     double previous = 0;
     for (std::size_t k = 0; k < sizes.size(); ++k) {
-      const double time = run_batches(jobs[k], sizes[k].second);
+      double time = run_batches(jobs[k], sizes[k].second);
       if (const Index n = sizes[k].first; k > 0 && n > 9 && sizes[k - 1].first == n - 1) {
+        if (time > steepest_step * previous) {  // Another program's turn can look like a step.
+          time = std::min(time, run_batches(jobs[k], false));
+        }
         summary_.steepest = std::max(summary_.steepest, time / previous);
         if (time > steepest_step * previous) {
           ++summary_.cliffs;

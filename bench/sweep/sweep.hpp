@@ -1,7 +1,10 @@
 // The sweep times every operation over sizes, batches and types beside the vendor's routine, to find cliffs.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <numeric>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -85,6 +88,13 @@ class Arguments {
   const test::Job& job_;
   std::vector<Members> originals_;
 };
+
+/// Of the middle third.
+inline double middle_mean(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const auto middle = std::span(samples).subspan(samples.size() / 3, samples.size() - samples.size() / 3 * 2);
+  return std::accumulate(middle.begin(), middle.end(), 0.0) / static_cast<double>(middle.size());
+}
 
 /// A GPU or a CPU, with its vendor's routines.
 class Device {

@@ -23,10 +23,17 @@ struct DirectFactors {
         batch(static_cast<int>(call.a.batch)),
         n(static_cast<int>(call.a.rows)),
         transposed(by_columns(call)),
+        in_place(is_in_place(call)),
         logarithm(View::template of<algo::LaneOf<S>>(call.logarithm)) {}
 
   /// A team stores its factors along whichever lines are closer together.
   static bool by_columns(const LinearCall& call) { return call.a.rows > cuda_direct_lane_limit && !call.x.by_rows; }
+
+  /// Outputs that overlap an input in any other way have been refused.
+  static bool is_in_place(const LinearCall& call) {
+    return call.a.kind == Operand::Kind::strided && call.x.kind == Operand::Kind::strided &&
+           call.a.member<S>(0) == call.x.member<S>(0);
+  }
 
   /// Here and below, `det` stands for `slogdet` too.
   template <Operation Work, int N>
@@ -39,6 +46,10 @@ struct DirectFactors {
     const algo::Factors<S> f{lu.ref(), rows, divisors};
     SmallMember<S, N, N> given;
     given.load(a, member);
+    if (Work == Operation::det && N == 1 && algo::Determinant<S>::is_moderate(given.entries[0])) [[likely]] {
+      store_moderate(member, given.entries[0]);
+      return;
+    }
     SHOAL_UNROLL
     for (int e = 0; e < N * N; ++e) {
       lu(e / N, e % N) = given.entries[e];
@@ -53,7 +64,7 @@ struct DirectFactors {
       for (int k = 1; k < N; ++k) {
         product = product * lu(k, k) * R(rows[k - 1] != k - 1 ? -1 : 1);
       }
-      if (factor == 1 && algo::is_finite(bulk) && algo::Determinant<S>::is_moderate(product)) {
+      if (N > 1 && factor == 1 && algo::is_finite(bulk) && algo::Determinant<S>::is_moderate(product)) {
         store_moderate(member, product);
         return;
       }
@@ -92,7 +103,9 @@ struct DirectFactors {
       square.entries[e] = algo::select(ok, result(e / N, e % N), algo::not_a_number<S>());
       rows.entries[e % N] = ok ? f.pivots[e % N] : -1;
     }
-    square.store(x, member);
+    if (!(Keeps && N == 1 && ok && in_place)) {  // A number is its own factor.
+      square.store(x, member);
+    }
     if constexpr (Keeps) {
       rows.store(pivots, member);
     }
@@ -242,6 +255,7 @@ struct DirectFactors {
   int batch;
   int n;
   bool transposed;  ///< Whether `x` is.
+  bool in_place;
   View logarithm;
 };
 

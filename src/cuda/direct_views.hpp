@@ -114,17 +114,18 @@ struct LongView {
   bool mirrored;
 };
 
-/// Row-major members of 1, 2 or 4 numbers without any gap, which a thread moves whole.
+/// Members of 1, 2 or 4 numbers without any gap, which a thread moves whole.
 struct DenseView {
   static bool takes(const Operand& x) {
     const Index bytes = size_of(x.type);
     const Index start = reinterpret_cast<std::intptr_t>(x.data) + (x.origin + x.first * x.rows * x.cols) * bytes;
-    return !x.present() || (x.dense && start % std::min<Index>(x.rows * x.cols * bytes, 16) == 0);
+    return !x.present() ||
+           ((x.dense || is_dense_by_columns(x)) && start % std::min<Index>(x.rows * x.cols * bytes, 16) == 0);
   }
 
   template <class T>
   static DenseView of(const Operand& x) {
-    return {.address = x.present() ? x.member<T>(0) : 0};
+    return {.address = x.present() ? x.member<T>(0) : 0, .by_columns = !x.dense};
   }
 
   [[nodiscard]] SHOAL_INLINE bool present() const { return address != 0; }
@@ -136,6 +137,7 @@ struct DenseView {
   }
 
   std::intptr_t address;
+  bool by_columns;
 };
 
 /// A member by rows, in registers.
@@ -148,7 +150,7 @@ struct alignas(std::min<std::size_t>(sizeof(T) * Rows * Cols, 16)) SmallMember {
       entries[e] = view.template at<T>(b, e / Cols, e % Cols);
     }
   }
-  SHOAL_INLINE void load(const DenseView& view, unsigned b) { *this = view.at<SmallMember>(b); }
+  SHOAL_INLINE void load(const DenseView& view, unsigned b) { *this = turned_for(view, view.at<SmallMember>(b)); }
 
   template <class View>
   SHOAL_INLINE void store(const View& view, unsigned b) const {
@@ -157,7 +159,19 @@ struct alignas(std::min<std::size_t>(sizeof(T) * Rows * Cols, 16)) SmallMember {
       view.template at<T>(b, e / Cols, e % Cols) = entries[e];
     }
   }
-  SHOAL_INLINE void store(const DenseView& view, unsigned b) const { view.at<SmallMember>(b) = *this; }
+  SHOAL_INLINE void store(const DenseView& view, unsigned b) const {
+    view.at<SmallMember>(b) = turned_for(view, *this);
+  }
+
+  SHOAL_INLINE static SmallMember turned_for(const DenseView& view, SmallMember x) {
+    if constexpr (Rows == 2 && Cols == 2) {
+      const T above = x.entries[1];
+      const T below = x.entries[2];
+      x.entries[1] = algo::select(view.by_columns, below, above);
+      x.entries[2] = algo::select(view.by_columns, above, below);
+    }
+    return x;
+  }
 
   T entries[Rows * Cols];
 };

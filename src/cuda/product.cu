@@ -5,8 +5,9 @@
 namespace shoal::detail::cuda {
 
 template <algo::Number S>
-cudaError_t launch_product(const ProductCall& call, cudaStream_t stream) {
-  const Tiling tiling = tiling_for(call, false);
+cudaError_t launch_product(const ProductCall& given, cudaStream_t stream) {
+  ProductCall call = given;
+  const Tiling tiling = turn_and_tile(call, false);
   const int side = tiling.thread_side(sizeof(S));
   if constexpr (sizeof(S) < 16) {
     if (side == 4) {
@@ -17,8 +18,10 @@ cudaError_t launch_product(const ProductCall& call, cudaStream_t stream) {
 }
 
 template <algo::Number S>
-cudaError_t launch_copy(const ProductCall& call, cudaStream_t stream) {
-  return launch_tiles<S, 0>(call, tiling_for(call, true), stream);
+cudaError_t launch_copy(const ProductCall& given, cudaStream_t stream) {
+  ProductCall call = given;
+  const Tiling tiling = turn_and_tile(call, true);
+  return launch_tiles<S, 0>(call, tiling, stream);
 }
 
 using Element = NumberFor<ElementType::SHOAL_TYPE>;

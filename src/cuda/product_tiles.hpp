@@ -25,6 +25,8 @@ struct Tiling {
   Index tiles_across = 0;
   Index tiles = 0;  ///< Of one member.
   int ahead = 0;    ///< Members, for `Crew::prefetch`.
+  /// Whether A is the caller's second factor, which decides the order of a complex product's two terms.
+  bool exchanged = false;
 
   /// Rows that are whole Units stay so.
   [[nodiscard]] SHOAL_INLINE int row_pitch(int width) const {
@@ -68,6 +70,27 @@ inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 
   if (tiling.tiles == 1 && tiling.depth == call.a.cols) {
     tiling.ahead = prefetch_bytes / (tiling.member_elements() * size);
   }
+  return tiling;
+}
+
+/// Stages lie by rows, and fill much sooner from operands that do. So this turns a call whose operands all lie by
+/// columns into C^T = B^T A^T, or a copy's into one of the transposes. It returns the tiling of what `call` then is.
+inline Tiling turn_and_tile(ProductCall& call, bool copying) {
+  const bool turns = !call.c.dense && std::ranges::all_of(call.operands(), [](const Operand* x) {
+    return !x->present() || is_dense_by_columns(*x);
+  });
+  if (turns) {
+    for (Operand* const x : call.operands()) {
+      *x = x->transposed();
+      x->classify();
+    }
+  }
+  if (turns && !copying) {
+    std::swap(call.a, call.b);
+    std::swap(call.conjugate_a, call.conjugate_b);
+  }
+  Tiling tiling = tiling_for(call, copying);
+  tiling.exchanged = turns;
   return tiling;
 }
 
@@ -115,7 +138,11 @@ class TileTask {
         crew_.load(call_.b, {depth, patch_.cols, k, patch_.col}, b_);
       }
       wait_for_loads(team_);
-      accumulate<Side>(depth, k == 0);
+      if (algo::is_complex<S> && tiling_.exchanged) {
+        accumulate<Side, algo::is_complex<S>>(depth, k == 0);
+      } else {
+        accumulate<Side, false>(depth, k == 0);
+      }
       team_.sync();
     }
     if (call_.is_scaled() || call_.c.read) {
@@ -133,7 +160,7 @@ class TileTask {
 
  private:
   /// A thread takes every so many rows and columns, so that neighbours read neighbouring entries.
-  template <int Side>
+  template <int Side, bool Exchanged>
   SHOAL_INLINE void accumulate(int depth, bool first) const {
     const int down = (patch_.rows + Side - 1) / Side;
     const int across = (patch_.cols + Side - 1) / Side;
@@ -167,7 +194,8 @@ class TileTask {
         }
         SHOAL_UNROLL
         for (int t = 0; t < Side * Side; ++t) {
-          sum[t] = algo::mul_add(left[t / Side], right[t % Side], sum[t]);
+          sum[t] = Exchanged ? algo::mul_add(right[t % Side], left[t / Side], sum[t])
+                             : algo::mul_add(left[t / Side], right[t % Side], sum[t]);
         }
       }
       SHOAL_UNROLL

@@ -54,8 +54,8 @@ void run_teams(const LinearCall& call, Schedule schedule) {
 }
 
 template <class S>
-void run_tiles(const ProductCall& call, bool copying, Schedule schedule) {
-  const Tiling tiling = tiling_for(call, copying);
+void run_tiles(ProductCall call, bool copying, Schedule schedule) {
+  const Tiling tiling = turn_and_tile(call, copying);
   const int side = tiling.thread_side(sizeof(S));
   for (Index number = 0; number < tiling.tasks(call.c.batch); ++number) {
     run_block<product_threads>(schedule, sizeof(S) * tiling.members * tiling.member_elements(),

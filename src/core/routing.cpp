@@ -54,9 +54,8 @@ constexpr Operations pivoting = [](Operation operation) { return lu_factor(opera
 constexpr Operations given = is_given_factors;
 constexpr Operations cholesky = among<Operation::cholesky>;
 constexpr Operations triangular = among<Operation::solve_triangular>;
-constexpr Operations squares = [](Operation operation) { return lu_factor(operation) || operation == Operation::inv; };
 constexpr Operations tiny = [](Operation operation) {  // Their kernels for n <= 2 are the shortest of all.
-  return squares(operation) || det(operation) || triangular(operation);
+  return pivoting(operation) || operation == Operation::inv || triangular(operation);
 };
 constexpr Operations matmul = among<Operation::matmul>;
 constexpr Operations copy = among<Operation::copy>;
@@ -162,8 +161,6 @@ constexpr std::array gpu_rules{
     Rule{eig,        Route::lapack,           square_limit,            all(1024),           8},
     Rule{eig,        Route::cusolver,         square_limit,            any,                 0},
 
-    Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(1),              0},
-    Rule{squares,    Route::cuda_lane,        lane_limit,              {0, 0, 0, 2},        65536},
     Rule{tiny,       Route::cuda_direct,      direct_lane_limit,       all(2),              0},
     Rule{triangular, Route::cuda_lane,        lane_limit,              {10, 9, 6, 3},       65536},
     Rule{triangular, Route::cuda_direct,      direct_triangular_limit, {40, 40, 40, 32},    0},

@@ -88,11 +88,7 @@ struct DenseRecords {
   }
 };
 
-/// Whether its members lie by rows or by columns, and leave no gap.
-inline bool is_gapless(const Operand& x) {
-  return x.present() && x.evenly_spaced() && x.axes[0].stride == x.rows * x.cols &&
-         (x.is_packed(true) || x.is_packed(false));
-}
+inline bool is_gapless(const Operand& x) { return x.is_dense(true) || x.is_dense(false); }
 
 /// For a gapless operand, and a column-major matrix of Lanes that is gapless too.
 template <algo::Lane L, int Rows, int Cols>

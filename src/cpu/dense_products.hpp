@@ -137,14 +137,14 @@ template <algo::Number S>
 bool multiply_dense(const ProductCall& call, Index begin, Index end) {
   if constexpr (has_masked_moves) {
     const auto lie = [&](bool by_rows) {
-      return call.a.is_packed(by_rows) && call.b.is_packed(by_rows) && call.c.is_packed(by_rows);
+      return call.a.is_dense(by_rows) && call.b.is_dense(by_rows) && call.c.is_dense(by_rows);
     };
     const bool by_rows = lie(true);
     const auto rows = static_cast<int>(call.c.rows);
     const auto cols = static_cast<int>(call.c.cols);
     const auto inner = static_cast<int>(call.a.cols);
     const bool conjugates = algo::is_complex<S> && (call.conjugate_a || call.conjugate_b);
-    if (!(by_rows || lie(false)) || !is_gapless(call.a) || !is_gapless(call.b) || !is_gapless(call.c) || conjugates ||
+    if (!(by_rows || lie(false)) || conjugates ||
         call.is_scaled() || call.c.read || std::min(rows, cols) < 5) {
       return false;
     }

@@ -101,7 +101,8 @@ struct PackIo : MembersIo<L> {
   template <class Body>
   SHOAL_INLINE void for_each_columns(Body body) const {
     const Operand& result = this->call.x;
-    Lines output = result.cols > step_columns && outgrows(Cache::own, result) ? x.lines(this->begin) : Lines{};
+    const bool fetches = result.cols > step_columns && result.data != this->call.b.data && outgrows(Cache::own, result);
+    Lines output = fetches ? x.lines(this->begin) : Lines{};
     const int step = output.bytes > 0 ? step_columns : room.count;
     for (Index first = 0; first < result.cols; first += room.count) {
       const int cols = clipped(result.cols, first, room.count);

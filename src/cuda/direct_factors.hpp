@@ -38,14 +38,32 @@ struct DirectFactors {
   /// Here and below, `det` stands for `slogdet` too.
   template <Operation Work, int N>
   SHOAL_INLINE void eliminate_alone(int member) const {
+    SmallMember<S, N, N> given;
+    given.load(a, member);
+    eliminate<Work>(member, given, [&](const auto& square) SHOAL_INLINE_LAMBDA { square.store(x, member); });
+  }
+
+  /// Both threads do all the arithmetic, and each stores every other entry, besides the same pivots and status. Alone,
+  /// a thread would fill only half of a 32-byte sector with each store.
+  template <Operation Work, algo::SmallTeam T>
+  SHOAL_INLINE void eliminate_in_pair(T pair, int member) const {
+    SmallMember<S, 2, 2> given;
+    given.load(a, std::min(member, batch - 1));
+    pair.sync();  // The result may replace it.
+    if (member < batch) {
+      eliminate<Work>(member, given,
+                      [&](const auto& square) SHOAL_INLINE_LAMBDA { square.store_half(x, member, pair.rank()); });
+    }
+  }
+
+  template <Operation Work, int N, class Store>
+  SHOAL_INLINE void eliminate(int member, const SmallMember<S, N, N>& given, Store store_result) const {
     using R = algo::LaneOf<S>;
     constexpr bool keeps = Work == Operation::lu_factor;
     algo::Square<S, N> lu;
     int rows[N];
     algo::Divisor<S> divisors[N];
     const algo::Factors<S> f{lu.ref(), rows, divisors};
-    SmallMember<S, N, N> given;
-    given.load(a, member);
     if (Work == Operation::det && N == 1 && algo::Determinant<S>::is_moderate(given.entries[0])) [[likely]] {
       store_moderate(member, given.entries[0]);
       return;
@@ -75,14 +93,14 @@ struct DirectFactors {
       }
       store(member, determinant, factor, algo::is_finite(bulk));
     } else {
-      store_square<keeps, N>(member, f, factor, algo::is_finite(bulk), regular);
+      store_square<keeps, N>(member, f, factor, algo::is_finite(bulk), regular, store_result);
     }
   }
 
   /// The factors if it `Keeps` them, and else the inverse.
-  template <bool Keeps, int N>
+  template <bool Keeps, int N, class Store>
   SHOAL_INLINE void store_square(int member, const algo::Factors<S>& f, algo::LaneOf<S> factor, bool finite,
-                                 bool regular) const {
+                                 bool regular, Store store_result) const {
     algo::Square<S, N> inverse;
     if constexpr (Keeps) {
       algo::order_multipliers(f);
@@ -104,7 +122,7 @@ struct DirectFactors {
       rows.entries[e % N] = ok ? f.pivots[e % N] : -1;
     }
     if (!(Keeps && N == 1 && ok && in_place)) {  // A number is its own factor.
-      square.store(x, member);
+      store_result(square);
     }
     if constexpr (Keeps) {
       rows.store(pivots, member);
@@ -260,8 +278,12 @@ struct DirectFactors {
 };
 
 /// The threads that a matrix of that size has.
-constexpr int direct_team_size(int size) {
-  return size <= cuda_direct_lane_limit ? 1 : static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
+template <algo::Number S, class View, Operation Work, int Size>
+constexpr int direct_team_size() {
+  if (Size > cuda_direct_lane_limit) {
+    return static_cast<int>(std::bit_ceil(static_cast<unsigned>(Size)));
+  }
+  return Size == 2 && sizeof(S) == sizeof(Unit) && std::same_as<View, DenseView> && Work != Operation::det ? 2 : 1;
 }
 
 /// Calls `f<View, Work, Size>()` with the simplest view that suits the call, its operation, and the size to which its

@@ -120,7 +120,7 @@ struct DenseView {
     const Index bytes = size_of(x.type);
     const Index start = reinterpret_cast<std::intptr_t>(x.data) + (x.origin + x.first * x.rows * x.cols) * bytes;
     return !x.present() ||
-           ((x.dense || is_dense_by_columns(x)) && start % std::min<Index>(x.rows * x.cols * bytes, 16) == 0);
+           ((x.dense || x.dense_by_columns) && start % std::min<Index>(x.rows * x.cols * bytes, 16) == 0);
   }
 
   template <class T>
@@ -161,6 +161,16 @@ struct alignas(std::min<std::size_t>(sizeof(T) * Rows * Cols, 16)) SmallMember {
   }
   SHOAL_INLINE void store(const DenseView& view, unsigned b) const {
     view.at<SmallMember>(b) = turned_for(view, *this);
+  }
+
+  /// Every other entry in memory, from the first or the second.
+  SHOAL_INLINE void store_half(const DenseView& view, unsigned b, int half) const {
+    const SmallMember turned = turned_for(view, *this);
+    auto* const places = reinterpret_cast<Aligned<T>*>(&view.at<SmallMember>(b)) + half;
+    SHOAL_UNROLL
+    for (int e = 0; e < Rows * Cols; e += 2) {
+      places[e] = {algo::select(half == 0, turned.entries[e], turned.entries[e + 1])};
+    }
   }
 
   SHOAL_INLINE static SmallMember turned_for(const DenseView& view, SmallMember x) {

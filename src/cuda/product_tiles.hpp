@@ -77,7 +77,7 @@ inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 
 /// columns into C^T = B^T A^T, or a copy's into one of the transposes. It returns the tiling of what `call` then is.
 inline Tiling turn_and_tile(ProductCall& call, bool copying) {
   const bool turns = !call.c.dense && std::ranges::all_of(call.operands(), [](const Operand* x) {
-    return !x->present() || is_dense_by_columns(*x);
+    return !x->present() || x->dense_by_columns;
   });
   if (turns) {
     for (Operand* const x : call.operands()) {

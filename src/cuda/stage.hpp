@@ -93,11 +93,6 @@ SHOAL_INLINE void wait_for_loads(T team) {
   team.sync();
 }
 
-/// Whether its transpose would be `dense`.
-SHOAL_INLINE bool is_dense_by_columns(const Operand& x) {
-  return x.is_packed(false) && x.evenly_spaced() && x.axes[0].stride == x.rows * x.cols;
-}
-
 /// One of `Threads` that move `count` members together. It reads `Ahead` pointers of a field at a time.
 template <int Threads, int Ahead = 4>
 struct Crew {
@@ -120,7 +115,7 @@ struct Crew {
   template <class S>
   SHOAL_INLINE void prefetch([[maybe_unused]] const Operand& x, [[maybe_unused]] int ahead) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    if (thread == 0 && ahead > 0 && (x.dense || is_dense_by_columns(x)) && begin + ahead + count < x.batch) {
+    if (thread == 0 && ahead > 0 && (x.dense || x.dense_by_columns) && begin + ahead + count < x.batch) {
       const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(&x.at<S>(begin + ahead)) & -sizeof(Unit);
       const auto bytes = static_cast<unsigned>(count * x.rows * x.cols * sizeof(S) & -sizeof(Unit));
       if (bytes > 0) {
@@ -138,7 +133,7 @@ struct Crew {
       along_memory(&x.at<S>(begin), patch, stage, x.written ? x.region : Region{}, f);
     } else if (x.batch_is_fastest) {
       along_members(x, Lines<S>(x, patch, stage), stage.member_pitch, f);
-    } else if (is_dense_by_columns(x) && patch.covers(x)) {
+    } else if (x.dense_by_columns && patch.covers(x)) {
       along_memory(&x.at<S>(begin), {patch.cols, patch.rows},
                    Stage<S>{stage.data, stage.member_pitch, stage.col_pitch, stage.row_pitch},
                    x.written ? Region{-x.region.side, x.region.gap} : Region{}, f);

@@ -53,7 +53,8 @@ struct Operand {
   // Found by `classify`, so that no GPU thread has to.
   bool by_rows = false;
   bool batch_is_fastest = false;
-  bool dense = false;  ///< Row-major members with no gap.
+  bool dense = false;  ///< By rows.
+  bool dense_by_columns = false;
 
   void classify() {
     by_rows = prefers_rows();
@@ -61,7 +62,8 @@ struct Operand {
     const Index step = std::abs(by_rows ? col_stride : row_stride);
     batch_is_fastest =
         kind == Kind::field || (kind == Kind::strided && rows * cols > 1 && 0 < spacing && spacing < step);
-    dense = is_packed(true) && evenly_spaced() && axes[0].stride == rows * cols;
+    dense = is_dense(true);
+    dense_by_columns = is_dense(false);
   }
 
   [[nodiscard]] SHOAL_INLINE bool present() const { return kind != Kind::absent; }
@@ -83,6 +85,11 @@ struct Operand {
   [[nodiscard]] SHOAL_INLINE bool is_packed(bool row_major) const {
     return kind != Kind::field && (rows == 1 || row_stride == (row_major ? cols : 1)) &&
            (cols == 1 || col_stride == (row_major ? 1 : rows));
+  }
+
+  /// Whether they are packed, and there is no gap between members either.
+  [[nodiscard]] bool is_dense(bool row_major) const {
+    return present() && is_packed(row_major) && evenly_spaced() && axes[0].stride == rows * cols;
   }
 
   /// Whether each member lies `axes[0].stride` after the one before.

@@ -15,7 +15,7 @@ using namespace detail::cuda;
 template <class S, class View, Operation Work, int Size>
 void factor(const LinearCall& call, Schedule schedule) {
   const DirectFactors<S, View> factors(call);
-  if constexpr (constexpr int threads = direct_team_size(Size); threads == 1) {
+  if constexpr (constexpr int threads = direct_team_size<S, View, Work, Size>(); threads == 1) {
     for (int member = 0; member < factors.batch; ++member) {
       factors.template eliminate_alone<Work, Size>(member);
     }
@@ -25,8 +25,12 @@ void factor(const LinearCall& call, Schedule schedule) {
     for (int first = 0; first < factors.batch; first += teams) {
       run_block<threads, warp_size>(schedule, sizeof(S) * teams * tile, [&](auto team, int thread, std::byte* shared) {
         const int member = first + thread / threads;
-        S* const own = reinterpret_cast<S*>(shared) + thread / threads * tile;
-        factors.template factor<Work, Size>(team, member, own);
+        if constexpr (Size <= cuda_direct_lane_limit) {
+          factors.template eliminate_in_pair<Work>(team, member);
+        } else {
+          S* const own = reinterpret_cast<S*>(shared) + thread / threads * tile;
+          factors.template factor<Work, Size>(team, member, own);
+        }
       });
     }
   }

@@ -10,7 +10,7 @@ template <class S, std::size_t Bucket = 0>
 cudaError_t launch_bucket(const LinearCall& call, int shared_limit, cudaStream_t stream) {
   constexpr LinearShape shape = linear_shapes<S>()[Bucket];
   if constexpr (shape.n < cuda_linear_team_limit) {
-    if (!shape.takes(call.a.rows, several_columns(call))) {
+    if (!shape.takes(call.a.rows, TeamTask::of(call.operation, several_columns(call)))) {
       return launch_bucket<S, Bucket + 1>(call, shared_limit, stream);
     }
   }

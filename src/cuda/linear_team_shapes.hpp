@@ -4,10 +4,27 @@
 #include <algorithm>
 #include <array>
 
+#include "core/routing.hpp"
 #include "cuda/stage.hpp"
 #include "shoal/algo/scalar/divisor.hpp"
 
 namespace shoal::detail::cuda {
+
+/// The tasks that may want different shapes, as bits.
+struct TeamTask {
+  static constexpr int several_columns = 1;
+  static constexpr int elimination = 2;   ///< With one column at most.
+  static constexpr int substitution = 4;  ///< Likewise, with given factors.
+  static constexpr int cholesky = 8;
+  static constexpr int any = 15;
+
+  static constexpr int of(Operation operation, Index columns) {
+    if (operation == Operation::cholesky) {
+      return cholesky;
+    }
+    return columns > 1 ? several_columns : is_given_factors(operation) ? substitution : elimination;
+  }
+};
 
 struct LinearShape {
   int n;  ///< The largest that it takes.
@@ -17,11 +34,9 @@ struct LinearShape {
   int panel;                      ///< Columns at a time in Cholesky and substitution. It divides `lu_panel`.
   int columns;                    ///< Columns that a thread updates at a time.
   int blocks_per_multiprocessor;  ///< Caps the registers.
-  bool only_several_columns = false;
+  int tasks = TeamTask::any;
 
-  [[nodiscard]] constexpr bool takes(Index rows, Index several_columns) const {
-    return rows <= n && (several_columns > 0 || !only_several_columns);
-  }
+  [[nodiscard]] constexpr bool takes(Index rows, int task) const { return rows <= n && (tasks & task) != 0; }
 
   /// Teams smaller than a warp share one, which is then the block.
   [[nodiscard]] constexpr int teams() const { return threads < warp_size ? warp_size / threads : 1; }
@@ -34,15 +49,20 @@ consteval auto linear_shapes() {
   using Shape = LinearShape;
   // clang-format off
   if constexpr (std::same_as<S, float>) {
-    return std::array{Shape{16, 8, 16, 4, 8, 2, 16}, Shape{24, 8, 24, 4, 8, 4, 12}, Shape{32, 16, 32, 4, 8, 4, 12},
-                      Shape{64, 32, 16, 4, 8, 4, 12}, Shape{80, 32, 16, 4, 8, 4, 10}, Shape{128, 128, 16, 4, 8, 4, 3}};
+    // Substitution needs no registers for a wide panel of LU, and so can have twice the warps.
+    return std::array{Shape{16, 8, 16, 4, 8, 2, 16},
+                      Shape{24, 8, 8, 4, 8, 4, 20, TeamTask::substitution}, Shape{24, 8, 24, 4, 8, 4, 12},
+                      Shape{32, 16, 8, 4, 8, 4, 24, TeamTask::substitution}, Shape{32, 16, 32, 4, 8, 4, 12},
+                      Shape{64, 32, 16, 4, 8, 4, 12}, Shape{80, 32, 16, 4, 8, 4, 10}, Shape{96, 128, 8, 4, 8, 4, 6},
+                      Shape{128, 128, 16, 4, 8, 4, 3}};
   } else if constexpr (std::same_as<S, double>) {
     return std::array{Shape{16, 8, 16, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 4, 12},
-                      Shape{32, 32, 16, 4, 16, 2, 16, true}, Shape{32, 32, 32, 8, 8, 2, 20},
+                      Shape{32, 32, 16, 4, 16, 2, 16, TeamTask::several_columns}, Shape{32, 32, 32, 8, 8, 2, 20},
                       Shape{64, 32, 8, 4, 8, 4, 7}, Shape{128, 128, 8, 4, 8, 4, 2}};
   } else if constexpr (sizeof(S) == 8) {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 12}, Shape{24, 8, 8, 4, 8, 2, 12}, Shape{32, 32, 8, 4, 8, 2, 16},
-                      Shape{64, 32, 8, 4, 8, 2, 7}, Shape{128, 128, 8, 4, 8, 2, 2}};
+                      Shape{64, 32, 8, 4, 8, 2, 7, TeamTask::any & ~TeamTask::cholesky},
+                      Shape{128, 128, 8, 4, 8, 2, 2}};
   } else {
     return std::array{Shape{16, 8, 8, 4, 8, 2, 8}, Shape{24, 16, 8, 4, 8, 2, 8}, Shape{32, 32, 8, 4, 8, 2, 8},
                       Shape{48, 32, 8, 4, 8, 2, 8}, Shape{64, 64, 8, 4, 8, 2, 4}, Shape{128, 128, 8, 4, 8, 2, 2}};
@@ -51,9 +71,9 @@ consteval auto linear_shapes() {
 }
 
 template <algo::Number S>
-LinearShape linear_shape_for(Index n, Index several_columns) {
+LinearShape linear_shape_for(Index n, int task) {
   constexpr auto shapes = linear_shapes<S>();
-  return *std::ranges::find_if(shapes, [&](const LinearShape& shape) { return shape.takes(n, several_columns); });
+  return *std::ranges::find_if(shapes, [&](const LinearShape& shape) { return shape.takes(n, task); });
 }
 
 /// Room for whole panels and one more column, in an odd number of 16-byte units: rows then start in different banks.

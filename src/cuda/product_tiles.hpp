@@ -28,12 +28,14 @@ struct Tiling {
   /// Whether A is the caller's second factor, which decides the order of a complex product's two terms.
   bool exchanged = false;
 
-  /// Rows that are whole Units stay so.
-  [[nodiscard]] SHOAL_INLINE int row_pitch(int width) const {
-    return width | ((width & (per_unit - 1)) == 0 ? per_unit : 1);
+  /// The bit that a pitch must have. Rows that are whole Units stay so. Other long ones spread well enough as they are,
+  /// and then move in one run.
+  [[nodiscard]] SHOAL_INLINE int odd_bit(int width) const {
+    return (width & (per_unit - 1)) == 0 ? per_unit : width <= 16 ? 1 : 0;
   }
+  [[nodiscard]] SHOAL_INLINE int row_pitch(int width) const { return width | odd_bit(width); }
   [[nodiscard]] SHOAL_INLINE int member_pitch(int height, int width) const {
-    return height * width == 0 ? 0 : height * row_pitch(width) | ((width & (per_unit - 1)) == 0 ? per_unit : 1);
+    return height * width == 0 ? 0 : height * row_pitch(width) | odd_bit(width);
   }
 
   [[nodiscard]] int member_elements() const {
@@ -48,8 +50,8 @@ struct Tiling {
   }
 };
 
-/// Within about `budget` bytes a block, which leaves room for several on a multiprocessor.
-inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 << 10) {
+/// Within about `budget` bytes a block. With the 1 KiB that each is given besides, eight share a multiprocessor's 228.
+inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 55 << 9) {
   const auto size = static_cast<int>(size_of(call.c.type));
   // Where the batch runs fastest, it takes several members to fill a cache line.
   const int least =
@@ -65,6 +67,9 @@ inline Tiling tiling_for(const ProductCall& call, bool copying, int budget = 27 
   // With few members, rather many blocks than full ones.
   const int most = budget / (tiling.member_elements() * size);
   tiling.members = clipped(std::max<Index>(divide_up(call.c.batch, 1024), least), 0, most > 8 ? most / 8 * 8 : most);
+  if (tiling.members > tiling.per_unit && tiling.member_pitch(tiling.rows, tiling.cols) % tiling.per_unit != 0) {
+    tiling.members -= tiling.members % tiling.per_unit;  // Then a block's members are whole Units.
+  }
   tiling.tiles_across = divide_up(call.c.cols, tiling.cols);
   tiling.tiles = tiling.tiles_across * divide_up(call.c.rows, tiling.rows);
   if (tiling.tiles == 1 && tiling.depth == call.a.cols) {

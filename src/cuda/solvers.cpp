@@ -104,7 +104,7 @@ bool fits(int device, const Problem& problem, Route route) {
     if (is_eig(problem.operation)) {
       return shared_bytes<S>(eig_layout<S>(n, finds_vectors(problem.operation))) <= limit;
     }
-    const LinearShape shape = linear_shape_for<S>(n, result_columns(problem));
+    const LinearShape shape = linear_shape_for<S>(n, TeamTask::of(problem.operation, result_columns(problem)));
     return team_layout<S>(shape, n, result_columns(problem), limit).bytes * shape.teams() <= limit;
   });
 }

@@ -33,7 +33,10 @@ struct TriangleTeamLayout {
 /// Within about 36 KiB a block, which leaves room for several on a multiprocessor.
 inline TriangleTeamLayout triangle_team_layout(const TriangleCall& call) {
   const auto n = static_cast<int>(call.a.rows);
-  TriangleTeamLayout layout{1, n | 1, n * (n | 1) | 1};
+  // An inversion's threads start on the diagonal, where they lie a pitch and one apart. Small matrices have few of
+  // them.
+  const int pitch = (n | 1) + (call.inverts() && n > 24 && (n | 1) % 8 == 7 ? 2 : 0);
+  TriangleTeamLayout layout{1, pitch, n * pitch | 1};
   const int most = std::max((36 << 10) / layout.bytes(static_cast<int>(size_of(call.a.type))), 1);
   layout.members = clipped(divide_up(call.a.batch, 1024), 0, most > 8 ? most / 8 * 8 : most);
   return layout;

@@ -38,7 +38,7 @@ template <class S, std::size_t Bucket = 0>
 void run_teams(const LinearCall& call, Schedule schedule) {
   static constexpr LinearShape shape = linear_shapes<S>()[Bucket];
   if constexpr (shape.n < cuda_linear_team_limit) {
-    if (!shape.takes(call.a.rows, several_columns(call))) {
+    if (!shape.takes(call.a.rows, TeamTask::of(call.operation, several_columns(call)))) {
       run_teams<S, Bucket + 1>(call, schedule);
       return;
     }

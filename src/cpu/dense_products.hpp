@@ -144,8 +144,7 @@ bool multiply_dense(const ProductCall& call, Index begin, Index end) {
     const auto cols = static_cast<int>(call.c.cols);
     const auto inner = static_cast<int>(call.a.cols);
     const bool conjugates = algo::is_complex<S> && (call.conjugate_a || call.conjugate_b);
-    if (!(by_rows || lie(false)) || conjugates ||
-        call.is_scaled() || call.c.read || std::min(rows, cols) < 5) {
+    if (!(by_rows || lie(false)) || conjugates || call.is_scaled() || call.c.read || std::min(rows, cols) < 5) {
       return false;
     }
     const S* const a = &call.a.at<S>(begin);

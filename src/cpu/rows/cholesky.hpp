@@ -28,14 +28,15 @@ class RowCholesky {
         n_(static_cast<int>(call.a.rows)),
         count_(static_cast<int>(divide_up(n_, width))),
         panels_(layout(n_).template at<S>(scratch, 0)),
-        divisors_(layout(n_).template at<algo::Divisor<S>>(scratch, 1)) {}
+        divisors_(layout(n_).template at<algo::Divisor<S>>(scratch, 1)),
+        fetches_ahead_(Lookahead::pays(call.a)) {}
 
   [[nodiscard]] Status run(Index b) const {
     const MemberView<S> a = MemberView<S>(call_.a, b).transposed();
     const MemberView<S> x = MemberView<S>(call_.x, b).transposed();
     for (int p = 0; p < count_; ++p) {
       load(a, panel(p));
-      substitute(p, Lookahead::pays(call_.a) ? look_ahead(a, x, p) : Lookahead());
+      substitute(p, fetches_ahead_ ? look_ahead(a, x, p) : Lookahead());
       if (!take_roots(panel(p))) {
         return failure_from(a, p);
       }
@@ -161,6 +162,7 @@ class RowCholesky {
   int count_;
   S* panels_;
   algo::Divisor<S>* divisors_;
+  bool fetches_ahead_;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

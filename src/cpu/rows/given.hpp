@@ -21,16 +21,15 @@ class RowGivenFactors {
   [[nodiscard]] Status run(Index b) const {
     const MemberView<S> given(call_.a, b);
     const MemberView<S> lines = turned_ ? given.transposed() : given;
-    const bool in_place = lines.lies_by_rows();
-    if (!in_place) {
+    if (!in_place_) {
       given.load(copy_, n_, n_);
     }
     const bool apart = call_.diagonal.present();
     if (apart) {
       MemberView<S>(call_.diagonal, b).transposed().load({diagonal_, 0}, 1, n_);
     }
-    S* const data = in_place ? lines.rows().data : copy_.data;
-    const Index pitch = in_place ? lines.rows().pitch : copy_.pitch;
+    S* const data = in_place_ ? lines.rows().data : copy_.data;
+    const Index pitch = in_place_ ? lines.rows().pitch : copy_.pitch;
     const RowFactors<S> factors{.lines = {data, pitch},
                                 .pivots = pivots_,
                                 .divisors = divisors_,
@@ -58,8 +57,16 @@ class RowGivenFactors {
         divisors_(parts.at<algo::Divisor<S>>(scratch, 2)),
         pivots_(parts.at<int>(scratch, 3)),
         sides_(call, parts.at<std::byte>(scratch, 4)),
-        turned_(MemberView<S>(call.a, 0).transposed().lies_by_rows() && has_single_column(call)),
-        fetches_ahead_(fetching_pays(call)) {}
+        turned_(reads_columns(call)),
+        in_place_(turned_ || MemberView<S>(call.a, 0).lies_by_rows()),
+        fetches_ahead_(fetching_pays(call) && (in_place_ || !has_single_column(call))) {}
+
+  /// Several right-hand sides pass over the columns again and again. Were those whole pages apart, they would all share
+  /// one set of the nearest cache.
+  static bool reads_columns(const LinearCall& call) {
+    return MemberView<S>(call.a, 0).transposed().lies_by_rows() &&
+           (has_single_column(call) || call.a.col_stride * Index{sizeof(S)} % 4096 != 0);
+  }
 
   /// A single right-hand side has too little work to hide the fetching in, and along long rows the processor gets ahead
   /// by itself. With several, a next member that is large would push this one out of the cache.
@@ -110,7 +117,8 @@ class RowGivenFactors {
   algo::Divisor<S>* divisors_;
   int* pivots_;
   RightSides<S> sides_;
-  bool turned_;  ///< Whether the factors are read where they lie by columns.
+  bool turned_;    ///< Whether the factors are read where they lie by columns.
+  bool in_place_;  ///< Or else from `copy_`.
   bool fetches_ahead_;
 };
 

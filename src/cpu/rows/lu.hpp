@@ -61,14 +61,15 @@ class RowLu {
     const ByRows<S> whole = a_;
     const ByRows<S> a = whole.from(0, begin);
     const int n = n_;
-    Search search{P(begin)};
+    Search first{P(begin)};
     for (int i = begin; i < n; ++i) {
-      search.show(Strips::load(&a(i, 0)));
+      first.show(Strips::load(&a(i, 0)));
     }
+    P best = first.best;  // To have a lane picked it must be in memory, which a whole Search must not be.
     bool regular = true;
     for (int k = begin; k < end; ++k) {
       const int place = k - begin;
-      const int pivot = static_cast<int>(lane_of(search.best, place * Strips::parts));
+      const int pivot = static_cast<int>(lane_of(best, place * Strips::parts));
       const algo::Divisor<S> divisor = algo::divisor_for(a(pivot, place));
       regular &= algo::is_regular(a(pivot, place));
       pivots[k] = pivot;
@@ -76,13 +77,14 @@ class RowLu {
       const auto top = Strips{select(P(place) < Strips::places(), Strips::load(&a(pivot, 0)).v, P(0))}.spread();
       const auto here = Strips::places() == P(place);
       whole.swap_rows(k, pivot, pivot == k ? 0 : n);
-      search = {P(k + 1)};
+      Search search{P(k + 1)};
       for (int i = k + 1; i < n; ++i) {
         const Strips multiplier = Strips::repeat(a(i, place)).over(divisor);
         const Strips x = Strips::load(&a(i, 0)).less(top, multiplier);
         Strips{select(here, multiplier.v, x.v)}.store(&a(i, 0));
         search.show(x);
       }
+      best = search.best;
     }
     return regular;
   }

@@ -19,7 +19,10 @@ struct Coefficients {
   bool conjugated = false;
 
   SHOAL_INLINE static Coefficients of(ByRows<S> a) { return {a.data, a.pitch, 1}; }
-  SHOAL_INLINE static Coefficients adjoint_of(ByRows<S> a) { return {a.data, 1, a.pitch, true}; }
+  SHOAL_INLINE static Coefficients transpose_of(ByRows<S> a) { return {a.data, 1, a.pitch}; }
+  SHOAL_INLINE static Coefficients adjoint_of(ByRows<S> a) { return of(a).adjoint(); }
+
+  [[nodiscard]] SHOAL_INLINE Coefficients adjoint() const { return {data, col_step, row_step, !conjugated}; }
 
   [[nodiscard]] SHOAL_INLINE Coefficients from(Index row, Index col) const {
     return {data + row * row_step + col * col_step, row_step, col_step, conjugated};

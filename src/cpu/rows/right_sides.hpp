@@ -22,7 +22,7 @@ struct RowFactors {
   const int* pivots;
   const algo::Divisor<S>* divisors;
   ByRows<S> diagonal;         ///< Its entries (k, k).
-  bool turned = false;        ///< Whether `lines` are columns, which only a single right-hand side allows.
+  bool turned = false;        ///< Whether `lines` are columns.
   bool fetches_next = false;  ///< Whether the next member is to be fetched meanwhile.
 };
 
@@ -101,8 +101,7 @@ class RightSides {
     for (int k = 0; side == 0 && k < n_; ++k) {
       std::swap(x[k], x[factors.pivots[k]]);
     }
-    const bool fetches = factors.fetches_next && factors.lines.data == &call_.a.at<S>(b);
-    const Index next = fetches ? call_.a.member<S>(b + 1) - call_.a.member<S>(b) : 0;
+    const Index next = factors.fetches_next ? call_.a.member<S>(b + 1) - call_.a.member<S>(b) : 0;
     if (side >= 0) {
       substitute_triangle<true>(factors, factors.turned, next);
     }
@@ -134,15 +133,14 @@ class RightSides {
     for (int k = 0; side == 0 && k < n_; ++k) {
       x_.swap_rows(k, factors.pivots[k], cols);
     }
-    const auto a = Coefficients<S>::of(factors.lines);
+    const auto a = factors.turned ? Coefficients<S>::transpose_of(factors.lines) : Coefficients<S>::of(factors.lines);
     if (side >= 0) {
       Products::substitute(a, diagonal(factors, true), x_, n_, cols, ahead);
     }
     if (side <= 0) {
       Products::substitute_upper(a, diagonal(factors, false), x_, n_, cols, ahead);
     } else if (call_.operation == Operation::cho_solve) {
-      Products::substitute_upper(Coefficients<S>::adjoint_of(factors.lines), {factors.divisors, 1, true}, x_, n_, cols,
-                                 ahead);
+      Products::substitute_upper(a.adjoint(), {factors.divisors, 1, true}, x_, n_, cols, ahead);
     }
   }
 

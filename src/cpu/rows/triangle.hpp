@@ -27,7 +27,8 @@ class RowTriangle {
         height_(height_for(n_)),
         panels_(layout(n_).template at<S>(scratch, 0)),
         other_{layout(n_).template at<S>(scratch, 1), ByRows<S>::pitch_for(n_)},
-        divisors_(layout(n_).template at<algo::Divisor<S>>(scratch, 2)) {}
+        divisors_(layout(n_).template at<algo::Divisor<S>>(scratch, 2)),
+        fetches_ahead_(Lookahead::pays(call.a)) {}
 
   [[nodiscard]] Status run(Index b) const {
     const MemberView<S> a = MemberView<S>(call_.a, b).within(lower);
@@ -45,7 +46,7 @@ class RowTriangle {
     R trace = 0;
     for (int top = 0; top < n_; top += width) {
       const int rows = std::min(width, n_ - top);
-      multiply(top, rows, Lookahead::pays(call_.a) ? look_ahead(b, top, rows) : Lookahead());
+      multiply(top, rows, fetches_ahead_ ? look_ahead(b, top, rows) : Lookahead());
       for (int i = 0; i < rows; ++i) {
         S& entry = other_(i, top + i);
         entry = algo::from_real<S>(algo::real(entry));
@@ -187,6 +188,7 @@ class RowTriangle {
   S* panels_;
   ByRows<S> other_;
   algo::Divisor<S>* divisors_;
+  bool fetches_ahead_;
 };
 
 }  // namespace shoal::detail::SHOAL_ISA

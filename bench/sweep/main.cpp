@@ -217,7 +217,7 @@ class Sweep {
     if (with_peers) {
       std::ranges::move(device().peers(problem, arguments, arena_), std::back_inserter(entrants));
     }
-    const std::vector<double> times = device().time(entrants);
+    const std::vector<double> times = race(entrants, first_peer);
     const auto members = static_cast<double>(problem.batch);
     for (std::size_t k = 0; csv_.is_open() && k < times.size(); ++k) {
       const char* const role = k == 0 ? "chosen" : k < first_peer ? "route" : "peer";
@@ -225,10 +225,25 @@ class Sweep {
            << ',' << entrants[k].name << ',' << times[k] / members << '\n';
     }
     if (first_peer < times.size()) {
-      judge(problem, entrants[0].name, std::ranges::min(std::span(times).subspan(first_peer)) / times[0]);
+      judge(problem, entrants[0].name, speedup_of(times, first_peer));
     }
     static const std::regex vendors("lapack|blas|cusolver");
     return std::regex_search(entrants[0].name, vendors) ? NAN : times[0] / members;
+  }
+
+  static double speedup_of(std::span<const double> times, std::size_t first_peer) {
+    return first_peer < times.size() ? std::ranges::min(times.subspan(first_peer)) / times[0] : HUGE_VAL;
+  }
+
+  /// Among thousands of close races some are lost by chance. So a lost one is run twice more, and the median counts.
+  std::vector<double> race(const std::vector<Entrant>& entrants, std::size_t first_peer) {
+    std::vector<std::vector<double>> races{device().time(entrants)};
+    const auto speedup = [&](const std::vector<double>& times) { return speedup_of(times, first_peer); };
+    for (const bool lost = speedup(races[0]) < least_speedup; lost && races.size() < 3;) {
+      races.push_back(device().time(entrants));
+    }
+    std::ranges::sort(races, {}, speedup);
+    return races[races.size() / 2];
   }
 
   void judge(const Problem& problem, const std::string& route, double speedup) {

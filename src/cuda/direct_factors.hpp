@@ -149,6 +149,8 @@ struct DirectFactors {
     }
 
     input_bulk = keeps ? input_bulk : team.sum(input_bulk);
+    // Were this left to the end, the compiler would keep the given row in registers until then.
+    const bool finite = keeps ? team.ballot(!algo::is_finite(input_bulk)) == 0 : algo::is_finite(input_bulk);
     const R safety = keeps ? 1 : algo::safety_factor(input_bulk);
     algo::multiply(row, keeps ? 0 : N, safety);
 
@@ -194,7 +196,7 @@ struct DirectFactors {
     if (!keeps) {
       if (active && place == n - 1) {
         determinant.multiply(last, false);
-        store(member, determinant, safety, algo::is_finite(input_bulk));
+        store(member, determinant, safety, finite);
       }
       return;
     }
@@ -205,8 +207,7 @@ struct DirectFactors {
       result_bulk = algo::add_bulk(entry, result_bulk);
     }
     const Status outcome =
-        algo::status_of<R>({team.ballot(!algo::is_finite(input_bulk)) == 0,
-                            team.ballot(!regular || !algo::is_finite(result_bulk)) == 0, Status::singular});
+        algo::status_of<R>({finite, team.ballot(!regular || !algo::is_finite(result_bulk)) == 0, Status::singular});
     const bool ok = outcome == Status::ok;
     const algo::Tile<S> lines{shared, N + 1};
     const algo::Tile<S> factors = transposed ? algo::Tile<S>{shared, 1, N + 1} : lines;

@@ -31,14 +31,16 @@ inline std::optional<BlasLayout> blas_layout(const Operand& x, bool conjugate) {
   return std::nullopt;
 }
 
-/// The same product with C by columns, if it was by rows: C^T = B^T A^T.
-inline ProductCall by_columns(const ProductCall& call) {
-  const auto layout = blas_layout(call.c, false);
-  if (!layout || layout->transform == 'N') {
-    return call;
-  }
+/// The same product as C^T = B^T A^T.
+inline ProductCall transposed(const ProductCall& call) {
   return {call.b.transposed(), call.a.transposed(), call.c.transposed(), call.alpha,
           call.beta,           call.conjugate_b,    call.conjugate_a};
+}
+
+/// The same product with C by columns, if it was by rows.
+inline ProductCall by_columns(const ProductCall& call) {
+  const auto layout = blas_layout(call.c, false);
+  return !layout || layout->transform == 'N' ? call : transposed(call);
 }
 
 }  // namespace shoal::detail

@@ -33,6 +33,11 @@ LaneKernel<Specific> kernel_for(const Problem& problem, Route route) {
       return row_kernel<Specific, Set, S>(problem);
     }
   }
+  if constexpr (std::same_as<Specific, ProductCall>) {
+    if (route == Route::cpu_rows) {
+      return row_kernel<Specific, Set, S>(problem);
+    }
+  }
   return lane_kernel<Specific, Set, S>(problem, route == Route::cpu_lane_fixed);
 }
 

@@ -1,7 +1,7 @@
-// The SIMD matmul kernel for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
-#include "cpu/dense_products.hpp"
-#include "cpu/kernels.hpp"
+// The SIMD matmul kernels for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "cpu/matrix_io.hpp"
+#include "cpu/row_kernels.hpp"
+#include "cpu/rows/matmul.hpp"
 #include "shoal/algo/lane/groups.hpp"
 
 namespace shoal::detail {
@@ -58,7 +58,10 @@ void multiply(const ProductCall& call, Factor a, Factor b, Factor c) {
 }
 
 void run(const ProductCall& call, Index first, Index end, std::byte* scratch) {
-  if (multiply_dense<S>(call, first, end)) {
+  // Rows give the same bits unless they scale, and are quicker if they are long enough and need no copying.
+  if (std::min(call.c.rows, call.c.cols) >= 5 && !call.is_scaled() && !call.c.read &&
+      RowMatmul<S>::works_in_place(call)) {
+    RowMatmul<S>::run(call, first, end, nullptr);
     return;
   }
   const Patch result = Patch::whole(call.c);
@@ -99,6 +102,12 @@ LaneKernel<ProductCall> lane_kernel<ProductCall, InstructionSet::SHOAL_ISA, SHOA
   using namespace SHOAL_ISA;
   const auto entries = static_cast<int>((problem.n + problem.columns) * problem.inner + problem.n * problem.columns);
   return {L::width, entries * sizeof(Number) + Port::table_size(entries, 1) * sizeof(std::uint16_t), run};
+}
+
+template <>
+LaneKernel<ProductCall> row_kernel<ProductCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
+  using namespace SHOAL_ISA;
+  return {1, RowMatmul<S>::scratch_bytes(problem), RowMatmul<S>::run};
 }
 
 }  // namespace shoal::detail

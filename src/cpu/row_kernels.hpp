@@ -13,7 +13,8 @@ bool goes_by_rows(const Problem& problem);
 /// Whether `substitution_kernel` takes the problem, which then does not go by rows. Nor does this depend on them.
 bool goes_line_by_line(const Problem& problem);
 
-/// For a LinearCall and a TriangleCall. Defined by row_lane.cpp, which is compiled for each instruction set and type.
+/// Defined by row_lane.cpp for a LinearCall and a TriangleCall, and by product_lane.cpp for a ProductCall. Both are
+/// compiled for each instruction set and type.
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> row_kernel(const Problem& problem);
 
@@ -29,7 +30,7 @@ struct TridiagonalForm {
   S* work;  ///< With the pitch of `a`.
 };
 
-/// Also defined by row_lane.cpp. The LAPACK routes of `eigh` start with it.
+/// Defined by row_lane.cpp. The LAPACK routes of `eigh` start with it.
 template <InstructionSet Set, algo::Number S>
 void tridiagonalize_in_strips(const TridiagonalForm<S>& form);
 

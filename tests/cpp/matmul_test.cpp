@@ -10,7 +10,7 @@ namespace {
 SHOAL_SUITE(Matmul, targets_for(Work::matmul));
 SHOAL_SUITE(Copy, targets_for(Work::copy));
 SHOAL_SUITE(Fused, route_targets([](const Target& target) {
-              return target.work == Work::matmul && target.route == "cpu-lane";
+              return target.work == Work::matmul && target.route.starts_with("cpu-");
             }));
 
 TEST_P(Matmul, TakesEveryPairOfTransforms) {
@@ -25,7 +25,7 @@ TEST_P(Matmul, TakesEveryPairOfTransforms) {
 }
 
 TEST_P(Matmul, TakesLongAndThinShapesInAnyLayout) {
-  const Index side = GetParam().route == "cpu-lane" ? 64 : GetParam().route == "cuda-direct" ? 32 : 400;
+  const Index side = GetParam().route.starts_with("cpu-") ? 64 : GetParam().route == "cuda-direct" ? 32 : 400;
   for (const auto [rows, cols, inner] : {std::array<Index, 3>{side, 1, side / 8},
                                          {1, 1, side},
                                          {side / 8, side, 1},
@@ -55,14 +55,28 @@ TEST_P(Matmul, ANaNReachesItsRowAndNoOther) {
   }
 }
 
-TEST_P(Fused, GaplessOperandsGiveTheBitsOfPaddedOnesInEveryShape) {
+TEST_P(Fused, RowsAndColumnsGiveTheBitsOfSpacedOperandsInEveryShape) {
   using enum Arrangement;
   for (const ElementType type : scalar_types) {
     for (Index n = 4; n <= 64; n += n < 16 ? 1 : 8) {
       const Job job = matmul_job({type, 11, n}, 68 - n, n % 7 + 1);
-      const Results expected = results_of(job, {padded, padded});
+      const Results expected = results_of(job, {spaced, spaced});
       EXPECT_EQ(first_fault(job, expected), "");
-      EXPECT_TRUE(results_of(job, {rows, rows}) == expected && results_of(job, {columns, columns}) == expected) << n;
+      for (const Arrangement arrangement : {rows, columns, padded}) {
+        EXPECT_TRUE(results_of(job, {arrangement, arrangement}) == expected) << n;
+      }
+    }
+  }
+}
+
+TEST_P(Fused, AScaledSumCountsEachEntryOfCOnceWhateverTheLengthOfItsRows) {
+  using enum Arrangement;
+  for (const ElementType type : scalar_types) {
+    for (Index cols = 1; cols <= 64; ++cols) {
+      const Job job = matmul_job({type, 2, cols % 13 + 1}, cols, 3, {.alpha = 0.5, .beta = -3});
+      const Results expected = results_of(job);
+      EXPECT_EQ(first_fault(job, expected), "") << cols;
+      EXPECT_TRUE(results_of(job, {columns, columns}) == expected && results_of(job, {rows, columns}) == expected);
     }
   }
 }

@@ -27,7 +27,7 @@ TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
   for_each_kind([&](const JobKind& kind) {
     // Successive kinds leave different remainders of a panel's width. The last size is fetched ahead in every type.
     for (const Index size : {11, 25, 37, 49, 61, 183}) {
-      const Index n = size + turn % 12;
+      const Index n = std::min<Index>(size + turn % 12, GetParam().work == Work::matmul ? 64 : 256);
       const ElementType type = scalar_types.at((turn + size / 12) % 4);
       SCOPED_TRACE(std::string(detail::name_of(type)) + ", n = " + std::to_string(n));
       const Job job = kind.make({type, 2, n});
@@ -37,6 +37,13 @@ TEST_P(Panels, SizesFromTheFirstToTheLastHaveTheSameBitsByRowsAndByColumns) {
     }
     ++turn;
   });
+}
+
+TEST_P(LinearScreens, FactorsWhoseColumnsLieAPageApartGiveTheBitsOfRows) {
+  const Job job = triangular_job({ElementType::complex128, 1, 256}, 3, Triangle::lower, Transform::none, Diagonal::own);
+  const Results expected = results_of(job);
+  EXPECT_EQ(fault(job, expected, 0), "");
+  EXPECT_TRUE(results_of(job, {Arrangement::columns, Arrangement::columns}) == expected);
 }
 
 SHOAL_SUITE(LongBatches, route_targets([](const Target& target) {

@@ -29,7 +29,6 @@ struct RowFactors {
 template <algo::Number S>
 class RightSides {
   using R = algo::LaneOf<S>;
-  using Strips = Strip<S>;
   using Products = RowProducts<S>;
   using Solves = ColumnSolves<S>;
 
@@ -153,10 +152,7 @@ class RightSides {
             call_.operation == Operation::solve_triangular ? tiles : 2 * tiles, runs(call_.a, n_)};
   }
 
-  SHOAL_INLINE void conjugate_if(bool wanted, int rows, int cols) const {
-    x_.transform(algo::is_complex<S> && wanted ? rows : 0, cols,
-                 [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
-  }
+  SHOAL_INLINE void conjugate_if(bool wanted, int rows, int cols) const { x_.conjugate(wanted ? rows : 0, cols); }
 
   const LinearCall& call_;
   int n_;

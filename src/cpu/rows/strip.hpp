@@ -1,6 +1,7 @@
 // For matrices too large to have one to a lane: a register holds neighbours in a row of one matrix.
 #pragma once
 
+#include <bit>
 #include <utility>
 
 #include "core/sizes.hpp"
@@ -67,6 +68,21 @@ struct Strip {
       return {select(pattern([](int k) { return k % 2; }) == P(0), P(x.re), P(x.im))};
     } else {
       return {P(x)};
+    }
+  }
+
+  /// As `repeat`, in a single load, for a complex entry that lies in memory.
+  SHOAL_INLINE static Strip load_repeated(const S& x) {
+    if constexpr (sizeof(S) == sizeof(double)) {
+      return {std::bit_cast<P>(Pack<double>(std::bit_cast<double>(x)))};
+    } else {
+#if defined(__AVX512F__)
+      return {P(_mm512_broadcast_f64x2(_mm_loadu_pd(&x.re)))};
+#elif defined(__AVX2__)
+      return {P(_mm256_broadcast_pd(reinterpret_cast<const __m128d*>(&x)))};
+#else
+      return load(&x);
+#endif
     }
   }
 
@@ -158,6 +174,10 @@ struct ByRows {
 
   SHOAL_INLINE void clear(int rows, int cols) const {
     transform(rows, cols, [](Strip<S>) SHOAL_INLINE_LAMBDA { return Strip<S>::zero(); });
+  }
+
+  SHOAL_INLINE void conjugate(int rows, int cols) const {
+    transform(algo::is_complex<S> ? rows : 0, cols, [](Strip<S> x) SHOAL_INLINE_LAMBDA { return x.conjugate(); });
   }
 
   SHOAL_INLINE void multiply(int rows, int cols, algo::LaneOf<S> factor) const {

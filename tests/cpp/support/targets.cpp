@@ -30,7 +30,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
   using enum Context::Kind;
   using enum Operation;
   const std::vector<Index> lanes{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
-  const std::vector<Index> tiles{1, 2, 3, 4, 8, 15, 16, 32, 33, 70};
+  const std::vector<Index> tiles{1, 2, 3, 4, 8, 15, 16, 18, 32, 33, 70};
   std::vector<Target> targets{
       {"CpuLaneFixedEigh", cpu, Work::eigh, "cpu-lane-fixed", {1, 2, 3, 4}},
       {"CpuLaneEigh", cpu, Work::eigh, "cpu-lane", {1, 2, 5, 8, 15, 32, 37}},
@@ -134,6 +134,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedTeamChoInverse", cpu, Work::cho_inverse, "cuda-team", {1, 2, 5, 8, 30, 32}},
 
       {"CpuLaneMatmul", cpu, Work::matmul, "cpu-lane", {1, 2, 3, 7, 12, 19, 31}},
+      {"CpuRowsMatmul", cpu, Work::matmul, "cpu-rows", {1, 2, 3, 5, 8, 13, 17, 27, 50, 64}},
       {"CpuBlasMatmul", cpu, Work::matmul, "blas", {1, 2, 19}},
       {"CpuBlasThreadedMatmul", cpu, Work::matmul, "blas-threaded", {1, 20}},
       {"GpuTilesMatmul", cuda, Work::matmul, "cuda-tiles", tiles},
@@ -143,7 +144,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadDirectMatmul", cuda_offload, Work::matmul, "cuda-direct", {7}},
       {"GpuOffloadCublasMatmul", cuda_offload, Work::matmul, "cublas", {33}},
       {"EmulatedDirectMatmul", cpu, Work::matmul, "cuda-direct", {1, 3, 16, 17, 29}},
-      {"EmulatedTilesMatmul", cpu, Work::matmul, "cuda-tiles", {1, 3, 8, 17, 37}},
+      {"EmulatedTilesMatmul", cpu, Work::matmul, "cuda-tiles", {1, 3, 8, 17, 18, 37}},
 
       {"CpuCopy", cpu, Work::copy, "cpu-copy", {1, 3, 20}},
       {"GpuTilesCopy", cuda, Work::copy, "cuda-tiles", tiles},

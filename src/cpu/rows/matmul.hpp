@@ -1,0 +1,105 @@
+// `matmul` of one member at a time. An operand that does not lie by rows, or is to be conjugated, goes through scratch.
+#pragma once
+
+#include "core/blas_layout.hpp"
+#include "core/problem_size.hpp"
+#include "cpu/rows/matmul_tiles.hpp"
+#include "cpu/rows/moves.hpp"
+
+namespace shoal::detail::SHOAL_ISA {
+
+template <algo::Number S>
+class RowMatmul {
+  static constexpr int least_cols = MatmulTiles<S, false>::least_cols;
+
+ public:
+  static std::size_t scratch_bytes(const Problem& problem) { return 3 * part_bytes(size_of(problem)); }
+
+  /// Whether it needs no scratch.
+  static bool works_in_place(const ProductCall& call) { return copies(call) == 0 || copies(transposed(call)) == 0; }
+
+  /// It takes C^T = B^T A^T if that has fewer entries to copy, or as few and longer rows.
+  static void run(const ProductCall& call, Index begin, Index end, std::byte* scratch) {
+    const ProductCall other = transposed(call);
+    if (std::pair(copies(other), call.c.cols) < std::pair(copies(call), other.c.cols)) {
+      multiply<algo::is_complex<S>>(other, begin, end, scratch);
+    } else {
+      multiply<false>(call, begin, end, scratch);
+    }
+  }
+
+ private:
+  /// One operand by rows: where it lies, or else in `room`.
+  class Side {
+   public:
+    Side(const Operand& x, bool conjugate, int least, std::byte* room)
+        : x_(x),
+          conjugate_(algo::is_complex<S> && conjugate),
+          in_place_(x.rows * x.cols > 0 && x.kind != Operand::Kind::field && (x.col_stride == 1 || x.cols == 1) &&
+                    x.cols >= least && !conjugate_),
+          even_(in_place_ && x.evenly_spaced()),
+          first_(even_ ? &x.at<S>(0) : reinterpret_cast<S*>(room)) {}
+
+    [[nodiscard]] Index pitch() const { return in_place_ ? x_.row_stride : ByRows<S>::pitch_for(x_.cols); }
+    [[nodiscard]] Index copies() const { return in_place_ ? 0 : x_.rows * x_.cols; }
+
+    /// Member b. A copy is filled only if it is to be `read`.
+    [[nodiscard]] SHOAL_INLINE S* open(Index b, bool read = true) const {
+      return even_ ? first_ + b * x_.axes[0].stride : find(b, read);
+    }
+
+    SHOAL_INLINE void close(Index b) const {
+      if (!in_place_) {
+        MemberView<S>(x_, b).store(copy(), rows(), cols());
+      }
+    }
+
+   private:
+    [[nodiscard]] SHOAL_INLINE int rows() const { return static_cast<int>(x_.rows); }
+    [[nodiscard]] SHOAL_INLINE int cols() const { return static_cast<int>(x_.cols); }
+    [[nodiscard]] SHOAL_INLINE ByRows<S> copy() const { return {first_, pitch()}; }
+
+    [[nodiscard, gnu::noinline]] S* find(Index b, bool read) const {
+      if (in_place_) {
+        return &x_.at<S>(b);
+      }
+      if (read && copies() > 0) {
+        MemberView<S>(x_, b).load(copy(), rows(), cols());
+        copy().conjugate(conjugate_ ? rows() : 0, cols());
+      }
+      return first_;
+    }
+
+    const Operand& x_;
+    bool conjugate_;
+    bool in_place_;
+    bool even_;
+    S* first_;
+  };
+
+  static std::size_t part_bytes(Index side) { return aligned_size(padded_bytes<S>(side, side)); }
+
+  static std::array<Side, 3> sides_of(const ProductCall& call, std::byte* scratch) {
+    const std::size_t part = scratch == nullptr ? 0 : part_bytes(std::max({call.c.rows, call.c.cols, call.a.cols}));
+    return {Side(call.a, call.conjugate_a, 1, scratch), Side(call.b, call.conjugate_b, least_cols, scratch + part),
+            Side(call.c, false, least_cols, scratch + 2 * part)};
+  }
+
+  static Index copies(const ProductCall& call) {
+    const auto [a, b, c] = sides_of(call, nullptr);
+    return a.copies() + b.copies() + c.copies();
+  }
+
+  /// One member is finished before the next, so that the processor's prefetcher sees three steady streams.
+  template <bool Exchanged>
+  static void multiply(const ProductCall& call, Index begin, Index end, std::byte* scratch) {
+    const auto [a, b, c] = sides_of(call, scratch);
+    const MatmulTiles<S, Exchanged> tiles(call, {a.pitch(), b.pitch(), c.pitch()});
+    for (Index member = begin; member < end; ++member) {
+      tiles.run(a.open(member), b.open(member), c.open(member, call.c.read));
+      c.close(member);
+    }
+  }
+};
+
+}  // namespace shoal::detail::SHOAL_ISA

@@ -18,11 +18,21 @@ void solve_packs(const EigCall& call, Index first, Index end, std::byte* memory)
   const MatrixPort<L, S> input(call.a, scratch.matrix().data, scratch.pitch(),
                                reinterpret_cast<std::uint16_t*>(scratch.base + scratch.size()));
   const MatrixPort<L, algo::Complex<R>> vector_output(call.vectors, scratch.vector(), 0, nullptr);
+  // Members that lie whole pages apart would have the same entry of each in one set of the nearest cache.
+  const bool lane_by_lane =
+      !call.vectors.batch_is_fastest && call.vectors.axes[0].stride * Index{2 * sizeof(R)} % 2048 == 0;
   for (Index begin = first; begin < end; begin += L::width) {
     const Members members{begin, clipped(end, begin, L::width)};
     input.load(members);
-    const L status = algo::eig(algo::Solo{}, scratch, {call.balance, call.real_only},
-                               [&](int j) SHOAL_INLINE_LAMBDA { vector_output.store(members, j, 1); });
+    const L status = algo::eig(algo::Solo{}, scratch, {call.balance, call.real_only}, [&](int j) SHOAL_INLINE_LAMBDA {
+      if (!lane_by_lane) {
+        vector_output.store(members, j, 1);
+      }
+      for (int lane = 0; lane_by_lane && lane < members.count; ++lane) {
+        store_column(call.vectors, begin + lane, j, 0, 1,
+                     [&](int i) SHOAL_INLINE_LAMBDA { return lane_of(scratch.vector()[i], lane); });
+      }
+    });
     for (int lane = 0; lane < members.count; ++lane) {
       store_spectrum(call, begin + lane, 0, 1, status_in(status, lane),
                      [&](int j) SHOAL_INLINE_LAMBDA { return lane_of(scratch.values()[j], lane); });

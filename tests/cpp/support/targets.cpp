@@ -54,7 +54,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"GpuOffloadCusolverEigh", cuda_offload, Work::eigh, "cusolver", {5}},
       {"EmulatedBlockEigh", cpu, Work::eigh, "cuda-block", {1, 2, 7, 33, 41, 49}},
 
-      {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 21, 40}},
+      {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 16, 21, 40}},
       {"CpuLapackEig", cpu, Work::eig, "lapack", {1, 2, 5, 18}},
       {"CpuLapackThreadedEig", cpu, Work::eig, "lapack-threaded", {1, 9}},
       {"GpuTeamEig", cuda, Work::eig, "cuda-team", {1, 2, 3, 4, 7, 10, 13, 16, 22, 33, 54, 80}},

@@ -114,6 +114,9 @@ class SteppedPencil final : public Solver {
     // The eigensolver is done with C by the time that the vectors are written.
     const Operand y = view(batch.matrices, type_, n_, call.vectors.cols, n_);
 
+    if (n_ <= cuda_linear_team_limit) {  // Lanes and Teams load a dense triangle with its rest, which they then drop.
+      check(cudaMemsetAsync(batch.factors, 0, sizeof(S) * count * n_ * n_, stream), "clearing the workspace");
+    }
     check(launch_pencil_import(call, batch, stream), "launching a kernel");
     if (!call.factored) {
       const LinearCall step{

@@ -64,6 +64,9 @@ TEST_P(LongBatches, FetchingAheadChangesNoBit) {
         check(kind.make({ElementType::complex128, 27, 50}));
       },
       true);
+  if (GetParam().work == Work::matmul) {  // Here it starts at 16 MiB.
+    check(matmul_job({ElementType::float64, 8200, 16}, 16, 5));
+  }
   if (GetParam().work == Work::linear) {
     check(lu_solve_job({ElementType::complex128, 250, 65}, 1));  // With one column, fetching starts at 16 MiB.
     check(triangular_job({ElementType::float32, 1900, 12}, 11, Triangle::upper, Transform::none, Diagonal::own));

@@ -38,10 +38,17 @@ class RowMatmul {
           in_place_(x.rows * x.cols > 0 && x.kind != Operand::Kind::field && (x.col_stride == 1 || x.cols == 1) &&
                     x.cols >= least && !conjugate_),
           even_(in_place_ && x.evenly_spaced()),
+          dense_(in_place_ && x.is_dense(true)),
           first_(even_ ? &x.at<S>(0) : reinterpret_cast<S*>(room)) {}
 
     [[nodiscard]] Index pitch() const { return in_place_ ? x_.row_stride : ByRows<S>::pitch_for(x_.cols); }
     [[nodiscard]] Index copies() const { return in_place_ ? 0 : x_.rows * x_.cols; }
+
+    /// Of a member, if it is read in place and the batch is one run of memory. Otherwise zero.
+    [[nodiscard]] SHOAL_INLINE Index run_bytes() const { return dense_ ? x_.rows * x_.cols * Index{sizeof(S)} : 0; }
+    [[nodiscard]] SHOAL_INLINE Lines lines(Index b) const {
+      return dense_ && b < x_.batch ? Lines{reinterpret_cast<const std::byte*>(open(b)), run_bytes()} : Lines{};
+    }
 
     /// Member b. A copy is filled only if it is to be `read`.
     [[nodiscard]] SHOAL_INLINE S* open(Index b, bool read = true) const {
@@ -74,6 +81,7 @@ class RowMatmul {
     bool conjugate_;
     bool in_place_;
     bool even_;
+    bool dense_;
     S* first_;
   };
 
@@ -90,15 +98,37 @@ class RowMatmul {
     return a.copies() + b.copies() + c.copies();
   }
 
-  /// One member is finished before the next, so that the processor's prefetcher sees three steady streams.
+  /// In a batch that comes from memory, what lies a page or a member ahead is fetched, a share before each tile.
   template <bool Exchanged>
   static void multiply(const ProductCall& call, Index begin, Index end, std::byte* scratch) {
-    const auto [a, b, c] = sides_of(call, scratch);
+    const std::array<Side, 3> sides = sides_of(call, scratch);
+    const Side& a = sides[0];
+    const Side& b = sides[1];
+    const Side& c = sides[2];
     const MatmulTiles<S, Exchanged> tiles(call, {a.pitch(), b.pitch(), c.pitch()});
-    for (Index member = begin; member < end; ++member) {
-      tiles.run(a.open(member), b.open(member), c.open(member, call.c.read));
-      c.close(member);
+    const auto run_members = [&](auto before_member, auto before_tile) SHOAL_INLINE_LAMBDA {
+      for (Index member = begin; member < end; ++member) {
+        before_member(member);
+        tiles.run(a.open(member), b.open(member), c.open(member, call.c.read), before_tile);
+        c.close(member);
+      }
+    };
+    const Index bytes = std::max({a.run_bytes(), b.run_bytes(), c.run_bytes()});
+    if (bytes == 0 || !outgrows(Cache::shared, call.c)) {
+      return run_members([](Index /*member*/) {}, [] {});
     }
+    const Index distance = divide_up(4096, bytes);
+    const auto share = static_cast<int>(divide_up(bytes, Lines::line * tiles.count()));
+    std::array<Lines, 3> next;
+    run_members(
+        [&](Index member) SHOAL_INLINE_LAMBDA {
+          next = {a.lines(member + distance), b.lines(member + distance), c.lines(member + distance)};
+        },
+        [&]() SHOAL_INLINE_LAMBDA {
+          for (Lines& lines : next) {
+            lines.fetch(share);
+          }
+        });
   }
 };
 

@@ -41,8 +41,12 @@ class MatmulTiles {
     });
   }
 
-  SHOAL_INLINE void run(const S* a, const S* b, S* c) const {
+  [[nodiscard]] Index count() const { return static_cast<Index>(count_); }
+
+  template <class BeforeTile>
+  SHOAL_INLINE void run(const S* a, const S* b, S* c, BeforeTile before_tile) const {
     for (const Tile& tile : std::span(tiles_).first(count_)) {
+      before_tile();
       tile.kernel(a + tile.a, b + tile.b, c + tile.c, common_, tile.last);
     }
   }

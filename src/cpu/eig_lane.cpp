@@ -18,7 +18,7 @@ void solve_packs(const EigCall& call, Index first, Index end, std::byte* memory)
   const MatrixPort<L, S> input(call.a, scratch.matrix().data, scratch.pitch(),
                                reinterpret_cast<std::uint16_t*>(scratch.base + scratch.size()));
   const MatrixPort<L, algo::Complex<R>> vector_output(call.vectors, scratch.vector(), 0, nullptr);
-  // Members that lie whole pages apart would have the same entry of each in one set of the nearest cache.
+  // Members that lie a multiple of 2 KiB apart have the same entry of each in one or two sets of the nearest cache.
   const bool lane_by_lane =
       !call.vectors.batch_is_fastest && call.vectors.axes[0].stride * Index{2 * sizeof(R)} % 2048 == 0;
   for (Index begin = first; begin < end; begin += L::width) {

@@ -23,15 +23,16 @@ void factor(const LinearCall& call, Schedule schedule) {
     constexpr int teams = warp_size / threads;
     constexpr int tile = Size * (Size + 1);
     for (int first = 0; first < factors.batch; first += teams) {
-      run_block<threads, warp_size>(schedule, sizeof(S) * teams * tile, [&](auto team, int thread, std::byte* shared) {
-        const int member = first + thread / threads;
-        if constexpr (Size <= cuda_direct_lane_limit) {
-          factors.template eliminate_in_pair<Work>(team, member);
-        } else {
-          S* const own = reinterpret_cast<S*>(shared) + thread / threads * tile;
-          factors.template factor<Work, Size>(team, member, own);
-        }
-      });
+      run_block<threads, warp_size>(schedule, sizeof(S) * teams * tile,
+                                    [&](auto team, int thread, [[maybe_unused]] std::byte* shared) {
+                                      const int member = first + thread / threads;
+                                      if constexpr (Size <= cuda_direct_lane_limit) {
+                                        factors.template eliminate_in_pair<Work>(team, member);
+                                      } else {
+                                        S* const own = reinterpret_cast<S*>(shared) + thread / threads * tile;
+                                        factors.template factor<Work, Size>(team, member, own);
+                                      }
+                                    });
     }
   }
 }

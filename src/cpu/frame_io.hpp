@@ -74,13 +74,13 @@ Rows<T> rows_in_place(const Planes& planes, Index stack, Index first) {
 
 /// Fetches some pixels of one frame after another, at an even pace. The processor's own prefetcher cannot follow so
 /// many frames, and a burst would stall.
-class Lookahead {
+class FrameLookahead {
  public:
-  Lookahead() = default;
+  FrameLookahead() = default;
 
   /// For `count` pixels from `first` on, in so many `calls` of `fetch`.
   template <class T>
-  Lookahead(T /*pixel*/, const PixelRange& range, Index first, int count, Index calls) {
+  FrameLookahead(T /*pixel*/, const PixelRange& range, Index first, int count, Index calls) {
     const Planes& frames = range.frames;
     const Rows<T> rows = rows_in_place<T>(frames, range.stack, std::clamp<Index>(first, 0, frames.pixels() - 1));
     row_ = reinterpret_cast<std::intptr_t>(rows.data);

@@ -56,7 +56,7 @@ constexpr int block_cols = wide ? 4 : 2;
 /// Adds to a block the products of `left(row, k)` with some rows of a tile, or with each other if it is on the
 /// diagonal.
 template <bool Diagonal, class Left>
-SHOAL_INLINE void add_products(Left left, const double* right, int count, double* block, Lookahead& ahead) {
+SHOAL_INLINE void add_products(Left left, const double* right, int count, double* block, FrameLookahead& ahead) {
   using P = Pack<double>;
   constexpr int cols = Diagonal ? block_rows : block_cols;
   constexpr int size = block_rows * cols;
@@ -96,7 +96,7 @@ SHOAL_INLINE void add_products(Left left, const double* right, int count, double
 /// converts them as it goes.
 template <class T>
 SHOAL_INLINE void multiply_tile(const PixelRange& range, Index first, int count, double* products, double* tile,
-                                Lookahead& ahead) {
+                                FrameLookahead& ahead) {
   const Planes& frames = range.frames;
   const int padded = padded_planes(frames.count);
   const Rows<T> given = rows_in_place<T>(frames, range.stack, first);
@@ -147,7 +147,7 @@ void multiply_planes(const PixelRange& range, double* products, std::byte* memor
   const Index rows = divide_up(planes, block_rows);
   const Index blocks = rows + rows * (rows - 1) / 2 * (block_rows / block_cols);
   for (Index begin = range.begin; begin < range.end; begin += run) {
-    Lookahead ahead(T(), range, begin + run, run, blocks * (run / widest_step));
+    FrameLookahead ahead(T(), range, begin + run, run, blocks * (run / widest_step));
     for (Index first = begin; first < std::min(begin + run, range.end); first += length) {
       multiply_tile<T>(range, first, clipped(range.end, first, length), products, tile, ahead);
     }
@@ -159,7 +159,8 @@ constexpr int group_rows = wide ? plane_padding : plane_padding / 2;
 
 /// `to` <- weights^T `from`, for one group of output planes.
 template <class R>
-SHOAL_INLINE void combine_rows(Rows<R> from, const R* weights, int count, Rows<R> to, bool streams, Lookahead& ahead) {
+SHOAL_INLINE void combine_rows(Rows<R> from, const R* weights, int count, Rows<R> to, bool streams,
+                               FrameLookahead& ahead) {
   using P = Pack<R>;
   for (int k = 0; k < count; k += 2 * P::width) {
     P sums[2 * group_rows];
@@ -205,7 +206,7 @@ void project_tile(const PixelRange& range, Index first, int count, const R* weig
   const bool in_place = output.parts == 1 && is_whole_run(output, first, count);
   const Rows<R> results = rows_in_place<R>(output, range.stack, first);
   const Index steps = divide_up(output.count, group_rows) * (tile_pixels / (2 * Pack<R>::width));
-  Lookahead ahead(T(), range, first - tile_pixels, tile_pixels, steps * frames.count);
+  FrameLookahead ahead(T(), range, first - tile_pixels, tile_pixels, steps * frames.count);
   for (int group = 0; group < output.count; group += group_rows) {
     const int rows = clipped(output.count, group, group_rows);
     const Rows<R> to = in_place ? Rows<R>{results.data + group * results.pitch, results.pitch, rows}

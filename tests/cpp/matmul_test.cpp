@@ -42,6 +42,7 @@ TEST_P(Matmul, TakesLongAndThinShapesInAnyLayout) {
 TEST_P(Matmul, AnEmptySumIsZero) {
   for (const double beta : {0, 3}) {
     EXPECT_EQ(fault_of(matmul_job({ElementType::complex64, 20, 3}, 2, 0, {.beta = beta})), "");
+    EXPECT_EQ(fault_of(matmul_job({ElementType::float64, 20, 15}, 9, 0, {.beta = beta})), "");
   }
 }
 

@@ -15,8 +15,10 @@ class RowMatmul {
  public:
   static std::size_t scratch_bytes(const Problem& problem) { return 3 * part_bytes(size_of(problem)); }
 
-  /// Whether it needs no scratch.
-  static bool works_in_place(const ProductCall& call) { return copies(call) == 0 || copies(transposed(call)) == 0; }
+  /// Whether it needs no scratch. An empty factor has no place of its own.
+  static bool works_in_place(const ProductCall& call) {
+    return call.a.cols > 0 && (copies(call) == 0 || copies(transposed(call)) == 0);
+  }
 
   /// It takes C^T = B^T A^T if that has fewer entries to copy, or as few and longer rows.
   static void run(const ProductCall& call, Index begin, Index end, std::byte* scratch) {
@@ -35,14 +37,12 @@ class RowMatmul {
     Side(const Operand& x, bool conjugate, int least, std::byte* room)
         : x_(x),
           conjugate_(algo::is_complex<S> && conjugate),
-          in_place_(x.rows * x.cols > 0 && x.kind != Operand::Kind::field && (x.col_stride == 1 || x.cols == 1) &&
-                    x.cols >= least && !conjugate_),
+          in_place_(x.rows * x.cols > 0 && copies(x, conjugate, least) == 0),
           even_(in_place_ && x.evenly_spaced()),
           dense_(in_place_ && x.is_dense(true)),
           first_(even_ ? &x.at<S>(0) : reinterpret_cast<S*>(room)) {}
 
     [[nodiscard]] Index pitch() const { return in_place_ ? x_.row_stride : ByRows<S>::pitch_for(x_.cols); }
-    [[nodiscard]] Index copies() const { return in_place_ ? 0 : x_.rows * x_.cols; }
 
     /// Of a member, if it is read in place and the batch is one run of memory. Otherwise zero.
     [[nodiscard]] SHOAL_INLINE Index run_bytes() const { return dense_ ? x_.rows * x_.cols * Index{sizeof(S)} : 0; }
@@ -70,7 +70,7 @@ class RowMatmul {
       if (in_place_) {
         return &x_.at<S>(b);
       }
-      if (read && copies() > 0) {
+      if (read && rows() * cols() > 0) {
         MemberView<S>(x_, b).load(copy(), rows(), cols());
         copy().conjugate(conjugate_ ? rows() : 0, cols());
       }
@@ -87,24 +87,24 @@ class RowMatmul {
 
   static std::size_t part_bytes(Index side) { return aligned_size(padded_bytes<S>(side, side)); }
 
-  static std::array<Side, 3> sides_of(const ProductCall& call, std::byte* scratch) {
-    const std::size_t part = scratch == nullptr ? 0 : part_bytes(std::max({call.c.rows, call.c.cols, call.a.cols}));
-    return {Side(call.a, call.conjugate_a, 1, scratch), Side(call.b, call.conjugate_b, least_cols, scratch + part),
-            Side(call.c, false, least_cols, scratch + 2 * part)};
+  /// The entries of a member that go through scratch, if its rows must have at least so many.
+  static Index copies(const Operand& x, bool conjugate, int least) {
+    const bool by_rows = x.kind != Operand::Kind::field && (x.col_stride == 1 || x.cols == 1);
+    return by_rows && x.cols >= least && !(algo::is_complex<S> && conjugate) ? 0 : x.rows * x.cols;
   }
 
   static Index copies(const ProductCall& call) {
-    const auto [a, b, c] = sides_of(call, nullptr);
-    return a.copies() + b.copies() + c.copies();
+    return copies(call.a, call.conjugate_a, 1) + copies(call.b, call.conjugate_b, least_cols) +
+           copies(call.c, false, least_cols);
   }
 
   /// In a batch that comes from memory, what lies a page or a member ahead is fetched, a share before each tile.
   template <bool Exchanged>
   static void multiply(const ProductCall& call, Index begin, Index end, std::byte* scratch) {
-    const std::array<Side, 3> sides = sides_of(call, scratch);
-    const Side& a = sides[0];
-    const Side& b = sides[1];
-    const Side& c = sides[2];
+    const std::size_t part = scratch == nullptr ? 0 : part_bytes(std::max({call.c.rows, call.c.cols, call.a.cols}));
+    const Side a(call.a, call.conjugate_a, 1, scratch);
+    const Side b(call.b, call.conjugate_b, least_cols, scratch + part);
+    const Side c(call.c, false, least_cols, scratch + 2 * part);
     const MatmulTiles<S, Exchanged> tiles(call, {a.pitch(), b.pitch(), c.pitch()});
     const auto run_members = [&](auto before_member, auto before_tile) SHOAL_INLINE_LAMBDA {
       for (Index member = begin; member < end; ++member) {

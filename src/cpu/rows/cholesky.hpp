@@ -36,7 +36,12 @@ class RowCholesky {
     const MemberView<S> x = MemberView<S>(call_.x, b).transposed();
     for (int p = 0; p < count_; ++p) {
       load(a, panel(p));
-      substitute(p, fetches_ahead_ ? look_ahead(a, x, p) : Lookahead());
+      if (fetches_ahead_) {
+        Lookahead ahead = look_ahead(a, x, p);
+        substitute(p, &ahead);
+      } else {
+        substitute(p, nullptr);
+      }
       if (!take_roots(panel(p))) {
         return failure_from(a, p);
       }
@@ -100,23 +105,21 @@ class RowCholesky {
     return Status::not_positive_definite;
   }
 
-  /// To the next panel's input, and this one's output.
+  /// To the next panel's input, and this one's output unless it was just read.
   [[nodiscard]] Lookahead look_ahead(const MemberView<S>& a, const MemberView<S>& x, int p) const {
     const Panel own = panel(p);
     const bool zeros_follow = writes_zeros() && !x.lies_by_rows();
+    const int written = zeros_follow ? n_ : call_.x.data == call_.a.data ? 0 : own.right;
     return {own.right < n_ ? a.from(0, own.right).runs(own.right + width, width) : Runs{},
-            x.from(0, own.left).runs(zeros_follow ? n_ : own.right, own.cols()), own.left / Products::tile_rows};
+            x.from(0, own.left).runs(written, own.cols()), own.left / Products::tile_rows};
   }
 
-  void substitute(int p, Lookahead ahead) const {
+  void substitute(int p, Lookahead* ahead) const {
     const ByRows<S> u = panel(p).u;
     for (int q = 0; q < p; ++q) {
       const Panel earlier = panel(q);
-      for (int i = 0; i < earlier.cols(); i += Products::tile_rows) {
-        ahead.fetch();
-        Products::substitute_after(earlier.left + i, Coefficients<S>::adjoint_of(earlier.u.from(0, i)), {divisors_}, u,
-                                   std::min(Products::tile_rows, earlier.cols() - i), width);
-      }
+      Products::substitute_after(earlier.left, Coefficients<S>::adjoint_of(earlier.u), {divisors_}, u, earlier.cols(),
+                                 width, ahead);
     }
   }
 
@@ -144,7 +147,9 @@ class RowCholesky {
       if (!algo::is_positive(square)) {
         return false;
       }
-      const algo::Divisor<R> root = algo::root_divisor(square);
+      // Each row waits for the root before it, so a branch is quicker than a scaling by one.
+      const algo::Divisor<R> root =
+          square < algo::Limits<R>::negligible ? algo::root_divisor(square) : algo::unscaled_root_divisor(square);
       const algo::Divisor<S> divisor{algo::from_real<S>(root.scaled), algo::from_real<S>(root.inverse), root.down};
       divisors[k] = divisor;
       const Strips row{select(P(k) < Strips::places(), Strips::load(&a(k, 0)).v, P(0))};

@@ -40,25 +40,41 @@ class Lookahead {
    public:
     Cursor() = default;
     SHOAL_INLINE Cursor(Runs runs, int turns)
-        : runs_(runs), share_(divide_up(runs.count * divide_up(runs.bytes, Lines::line), std::max(turns, 1))) {}
+        : runs_(runs),
+          pieces_(runs.count * divide_up(runs.bytes, Lines::line)),
+          share_(divide_up(pieces_, std::max(turns, 1))) {}
 
     /// By the last byte of each piece. If a short run lies across two lines, the panel before has had the first.
     SHOAL_INLINE void fetch() {
-      for (Index k = 0; k < share_ && run_ < runs_.count; ++k) {
-        end_ = std::min(end_ + Lines::line, runs_.bytes);
-        __builtin_prefetch(runs_.first + run_ * runs_.pitch + end_ - 1, 0, 2);
-        if (end_ == runs_.bytes) {
-          end_ = 0;
-          ++run_;
+      const Index count = std::min(share_, pieces_);
+      pieces_ -= count;
+      Index end = end_;
+      if (end + count * Lines::line < runs_.bytes) {  // Most turns stay within one long run.
+        end_ += count * Lines::line;
+        for (const std::byte* const run = runs_.first + start_; end < end_; end += Lines::line) {
+          __builtin_prefetch(run + end + Lines::line - 1, 0, 2);
+        }
+        return;
+      }
+      Index start = start_;
+      for (Index k = 0; k < count; ++k) {
+        end += Lines::line;
+        __builtin_prefetch(runs_.first + start + std::min(end, runs_.bytes) - 1, 0, 2);
+        if (end >= runs_.bytes) {
+          end = 0;
+          start += runs_.pitch;
         }
       }
+      start_ = start;
+      end_ = end;
     }
 
    private:
     Runs runs_;
+    Index pieces_ = 0;  ///< That are left, of a line each.
     Index share_ = 0;
-    Index run_ = 0;
-    Index end_ = 0;
+    Index start_ = 0;  ///< Of the current run.
+    Index end_ = 0;    ///< Of what has been fetched of it.
   };
 
   Cursor input_;

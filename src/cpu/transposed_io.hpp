@@ -60,15 +60,24 @@ Pack<R> load_halves(const R* low, const R* high) = delete;  // Half of so narrow
 
 /// Swaps the off-diagonal blocks of size `Block` within each pair of such blocks; once for each size below `Side` is a
 /// transposition. With fewer packs than lanes, an entry takes several lanes.
+///
+/// No one instruction swaps single floats. So their first two steps each part the even entries of two fours from the
+/// odd ones, which comes to the same.
 template <class R, int Block = 1, int End = 0, int Side = Pack<R>::width>
 SHOAL_INLINE void transpose(Pack<R> (&square)[Side]) {
   constexpr int width = Pack<R>::width;
   constexpr int lanes = Block * width / Side;
+  constexpr bool by_fours = sizeof(R) == 4 && Side == width && Block < 4;
   const auto exchange = []<int... K> [[gnu::always_inline]] (Pack<R>& x, Pack<R>& y, std::integer_sequence<int, K...>) {
     const auto upper = x.v.data;
     const auto lower = y.v.data;
-    x.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K - lanes : K)...);
-    y.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K : K + lanes)...);
+    if constexpr (by_fours) {
+      x.v.data = __builtin_shufflevector(upper, lower, (K / 2 % 2 * width + K / 4 * 4 + K % 2 * 2)...);
+      y.v.data = __builtin_shufflevector(upper, lower, (K / 2 % 2 * width + K / 4 * 4 + K % 2 * 2 + 1)...);
+    } else {
+      x.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K - lanes : K)...);
+      y.v.data = __builtin_shufflevector(upper, lower, ((K & lanes) != 0 ? width + K : K + lanes)...);
+    }
   };
 #pragma GCC unroll 16
   for (int i = 0; i < Side; ++i) {

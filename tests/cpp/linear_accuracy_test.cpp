@@ -163,6 +163,26 @@ TEST_P(LinearAccuracy, SolvesAtBothEndsOfTheRange) {
   });
 }
 
+TEST_P(LinearAccuracy, SeveralRightHandSidesAreDividedByPivotsAtBothEndsOfTheRange) {
+  for_each_size([&](ElementType type, Index n) {
+    const int range = exponent_range(type);
+    const std::array exponents{range - 1, -range, -range - 12};
+    Job job = triangular_job({type, 3, n}, 3, Triangle::lower, Transform::none, Diagonal::own);
+    for (Index b = 0; b < 3; ++b) {
+      const double pivot = std::ldexp(1.75, exponents.at(b));
+      job.inputs[0].fill(b, [&](Index i, Index j) { return i == j ? pivot : 0; });
+      job.inputs[1].fill(b, [&](Index /*i*/, Index j) { return pivot * static_cast<double>(j + 1) / 4; });
+    }
+    const Results results = results_of(job);
+    for (Index b = 0; b < 3; ++b) {
+      // BLAS may take a subnormal pivot's reciprocal, which overflows.
+      if (b < 2 || !GetParam().is_vendor() || !failed(results, b, Status::singular)) {
+        EXPECT_EQ(fault(job, results, b), "");
+      }
+    }
+  });
+}
+
 TEST_P(LinearAccuracy, AResultOutOfRangeIsNotCalledOk) {
   for_each_size([&](ElementType type, Index n) {
     Job job = solve_job({type, 2, n}, 1);

@@ -170,6 +170,16 @@ class RowProducts {
     compute<Rows, Count>(tile);
   }
 
+  /// Up to eight floats pass through the divider as quickly as through a Divisor's four steps, and leave the
+  /// multipliers free. A pivot that is not regular has failed its member already.
+  SHOAL_INLINE static Strips quotient(Strips x, const algo::Divisor<S>& divisor) {
+    if constexpr (std::same_as<S, float> && !wide) {
+      return {x.v.v / (divisor.scaled / divisor.down)};
+    } else {
+      return x.over(divisor);
+    }
+  }
+
   template <int Rows, int Count>
   SHOAL_INLINE static void compute(const Tile& tile) {
     const auto each = [](auto f) SHOAL_INLINE_LAMBDA {
@@ -220,7 +230,7 @@ class RowProducts {
           const algo::Divisor<S> divisor = tile.diagonal[k];
           SHOAL_UNROLL_FIXED
           for (int s = 0; s < Count; ++s) {
-            sums[k][s] = sums[k][s].over(divisor);
+            sums[k][s] = quotient(sums[k][s], divisor);
           }
         }
         each([&](int r, int s) SHOAL_INLINE_LAMBDA {

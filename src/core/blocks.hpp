@@ -49,8 +49,8 @@ inline std::byte* start_of(const Operand& x) {
   return data + (x.member<std::byte>(0) - reinterpret_cast<std::intptr_t>(data)) * size_of(x.type);
 }
 
-/// Row-major members with no gaps.
-inline bool is_dense(const Operand& x) {
+/// Row-major members with no gaps. Unlike `Operand::is_dense`, it asks nothing of a lone member's batch stride.
+inline bool is_one_run(const Operand& x) {
   return x.is_packed(true) && x.evenly_spaced() && (x.batch == 1 || x.axes[0].stride == x.rows * x.cols);
 }
 
@@ -70,7 +70,7 @@ void for_each_piece(Operand x, Operand tile, Index bytes, F f) {
     tile = tile.transposed();
   }
   const Index entries = bytes / size_of(x.type);
-  if (const Index count = entries / (x.rows * x.cols); count > 1 && is_dense(tile)) {
+  if (const Index count = entries / (x.rows * x.cols); count > 1 && is_one_run(tile)) {
     for (Index b = 0; b < x.batch; b += count) {
       f(members_of(x, b, std::min(count, x.batch - b)), members_of(tile, b, std::min(count, x.batch - b)));
     }

@@ -93,7 +93,7 @@ void copy_rows(const Operand& from, const Operand& to, Index begin, Index end, S
 template <std::size_t Size>
 void copy_elements(const Operand& from, const Operand& to, int threads, Stores stores) {
   using Bytes = std::array<std::byte, Size>;
-  if (is_dense(from) && is_dense(to) && (to.region.side == 0 || !to.written)) {
+  if (is_one_run(from) && is_one_run(to) && (to.region.side == 0 || !to.written)) {
     parallel_for(to.batch * to.rows * to.cols, piece_bytes(stores) / Size, threads,
                  [&](Index begin, Index count, int /*thread*/) {
                    copy_run(&to.at<Bytes>(0) + begin, &from.at<Bytes>(0) + begin, count * Size, stores);

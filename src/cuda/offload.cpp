@@ -135,7 +135,7 @@ class OffloadedCopy final : public Solver {
  private:
   static bool is_tile(const Operand& x) {
     const Operand by_rows = x.prefers_rows() ? x : x.transposed();
-    return is_dense(by_rows) || (x.batch == 1 && has_copyable_rows(by_rows));
+    return is_one_run(by_rows) || (x.batch == 1 && has_copyable_rows(by_rows));
   }
 
   Context context_;

@@ -22,7 +22,7 @@ std::size_t pitch_bytes(const Operand& x) { return x.rows > 1 ? x.row_stride * s
 
 /// Whether the piece can go over the bus as it lies.
 bool needs_no_buffer(const Operand& x) {
-  if (is_dense(x)) {
+  if (is_one_run(x)) {
     return is_pinned({start_of(x), bytes_of(x)});
   }
   return x.batch == 1 && has_copyable_rows(x) &&
@@ -30,7 +30,7 @@ bool needs_no_buffer(const Operand& x) {
 }
 
 void enqueue_copy(const Operand& from, const Operand& to, cudaMemcpyKind direction, cudaStream_t stream) {
-  check(is_dense(from) && is_dense(to)
+  check(is_one_run(from) && is_one_run(to)
             ? cudaMemcpyAsync(start_of(to), start_of(from), bytes_of(to), direction, stream)
             : cudaMemcpy2DAsync(start_of(to), pitch_bytes(to), start_of(from), pitch_bytes(from), line_bytes(to),
                                 to.rows, direction, stream),

@@ -27,7 +27,7 @@ TEST(Pieces, CarryARegionIntoATileAndNothingElse) {
       whole.region = region;
       for_each_piece(whole, target.operand(), bytes, [&](const Operand& from, Operand to) {
         ASSERT_LE(bytes_of(to), bytes);
-        ASSERT_TRUE(is_dense(to) || (to.batch == 1 && to.col_stride == 1));
+        ASSERT_TRUE(is_one_run(to) || (to.batch == 1 && to.col_stride == 1));
         ASSERT_EQ(start_of(to), reinterpret_cast<std::byte*>(&to.at<float>(0)));
         to.region = from.region;
         copy_on_host(from, as_output(to), 1);

@@ -175,7 +175,7 @@ class RowTriangle {
     }
     if (call_.writes_upper()) {
       for (int i = 0; algo::is_complex<S> && i < rows; ++i) {
-        other_.from(i, 0).transform(1, top + i, [](Strips y) SHOAL_INLINE_LAMBDA { return y.conjugate(); });
+        other_.from(i, 0).conjugate(1, top + i);
         other_(i, top + i) = algo::from_real<S>(algo::real(other_(i, top + i)));
       }
       store_in(x.transposed());

@@ -72,7 +72,7 @@ class Gpu final : public Device {
   std::vector<double> time(const std::vector<Entrant>& entrants) override {
     std::vector<std::vector<double>> samples(entrants.size());
     std::vector<double> times(entrants.size());
-    std::ranges::transform(entrants, times.begin(), [&](const Entrant& entrant) { return time_once(entrant); });
+    std::ranges::transform(entrants, times.begin(), [&](const Entrant& entrant) { return time_once(entrant, 1); });
     for (int round = 0; round < 21; ++round) {
       const bool close =
           std::ranges::any_of(std::span(times).subspan(1), [&](double t) { return t < 1.08 * times[0]; });
@@ -81,7 +81,7 @@ class Gpu final : public Device {
       }
       for (std::size_t k = 0; k < entrants.size(); ++k) {
         if (round == 0 || times[k] < 1e6 || (close && times[0] < 1e7)) {
-          samples[k].push_back(time_once(entrants[k]));
+          samples[k].push_back(time_once(entrants[k], round < 3 ? 1 : 6));
           times[k] = middle_mean(samples[k]);
         }
       }
@@ -90,7 +90,8 @@ class Gpu final : public Device {
   }
 
  private:
-  double time_once(const Entrant& entrant) {
+  /// A host that is late to launch would decide a close race, so that has more `head_starts`.
+  double time_once(const Entrant& entrant, int head_starts) {
     entrant.prepare();
     if (entrant.host_share > 0) {
       const auto start = std::chrono::steady_clock::now();
@@ -98,7 +99,9 @@ class Gpu final : public Device {
       return std::chrono::duration<double, std::nano>(entrant.host_share * (std::chrono::steady_clock::now() - start))
           .count();
     }
-    head_start_.start();
+    for (int k = 0; k < head_starts; ++k) {
+      head_start_.start();
+    }
     check(cudaEventRecord(events_[0].get()));
     entrant.run();
     check(cudaEventRecord(events_[1].get()));

@@ -46,7 +46,10 @@ Limits lane_limits(const Problem& problem) {
 bool goes_line_by_line(const Problem& problem) {
   // From memory, lines stay ahead of rows for longer than from the cache. These limits lie between the two.
   const Limits limits = instruction_set() == InstructionSet::avx512 ? Limits{88, 56, 79, 63} : Limits{79, 63, 72, 56};
-  return is_given_factors(problem.operation) && problem.columns == 1 &&
+  // Here lines fall behind BLAS itself in a batch that comes from memory, and rows do not.
+  const bool lags =
+      problem.operation == Operation::solve_triangular && problem.type == ElementType::float64 && problem.n == 32;
+  return is_given_factors(problem.operation) && problem.columns == 1 && !lags &&
          problem.n <= limits.at(static_cast<std::size_t>(problem.type));
 }
 

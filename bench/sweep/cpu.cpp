@@ -98,7 +98,7 @@ class Cpu final : public Device {
     many.batch = 64;
     if (iterates) {
       const Index few = detail::is_eig(problem.operation) ? 16 : 2;  // The steps of QR vary by a tenth.
-      return {Plan(context(), many).route() == "lapack" ? few : 64};
+      return {Plan(context(), many).route().starts_with("cpu-lane") ? 64 : few};
     }
     if (long_batches_) {  // 64 MiB of matrices.
       return {std::clamp<Index>((64 << 20) / (problem.n * problem.n * detail::size_of(problem.type)), 64, 1 << 18)};

@@ -33,7 +33,7 @@ LaneKernel<Specific> kernel_for(const Problem& problem, Route route) {
       return row_kernel<Specific, Set, S>(problem);
     }
   }
-  if constexpr (std::same_as<Specific, ProductCall>) {
+  if constexpr (std::same_as<Specific, ProductCall> || std::same_as<Specific, EigCall>) {
     if (route == Route::cpu_rows) {
       return row_kernel<Specific, Set, S>(problem);
     }

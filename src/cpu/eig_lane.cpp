@@ -1,8 +1,9 @@
-// The SIMD kernel of the nonsymmetric eigenproblem, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
+// The SIMD kernels of the nonsymmetric eigenproblem, for the instruction set SHOAL_ISA and the element type SHOAL_TYPE.
 #include "core/spectrum.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/matrix_io.hpp"
-#include "shoal/algo/eig/eig.hpp"
+#include "cpu/row_kernels.hpp"
+#include "cpu/rows/eig.hpp"
 
 namespace shoal::detail {
 namespace SHOAL_ISA {
@@ -40,6 +41,16 @@ void solve_packs(const EigCall& call, Index first, Index end, std::byte* memory)
   }
 }
 
+void solve_in_bands(const EigCall& call, Index begin, Index end, std::byte* memory) {
+  const BandScratch<S> scratch(memory, static_cast<int>(call.a.rows), call.vectors.present());
+  for (Index b = begin; b < end; ++b) {
+    const int status = scratch.solve({call.a, b}, {call.balance, call.real_only}, [&](int j) {
+      store_column(call.vectors, b, j, 0, 1, [&](int i) { return scratch.vector()[i]; });
+    });
+    store_spectrum(call, b, 0, 1, static_cast<Status>(status), [&](int j) { return scratch.values()[j]; });
+  }
+}
+
 }  // namespace
 }  // namespace SHOAL_ISA
 
@@ -52,6 +63,13 @@ LaneKernel<EigCall> lane_kernel<EigCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S
   const algo::EigScratch<Packed<S, L>> scratch{nullptr, n, problem.operation == Operation::eig};
   return {L::width, scratch.size() * sizeof(Packed<S, L>) + MatrixPort<L, S>::table_size(n, n) * sizeof(std::uint16_t),
           solve_packs<L>};
+}
+
+template <>
+LaneKernel<EigCall> row_kernel<EigCall, InstructionSet::SHOAL_ISA, SHOAL_ISA::S>(const Problem& problem) {
+  using namespace SHOAL_ISA;
+  const BandScratch<S> scratch(nullptr, static_cast<int>(problem.n), problem.operation == Operation::eig);
+  return {1, scratch.bytes(), solve_in_bands};
 }
 
 }  // namespace shoal::detail

@@ -64,16 +64,10 @@ class LapackEig {
 
     C* const v = values + n_;
     for (int j = 0; vectors_ && j < n_; ++j) {
-      if (!algo::is_complex<S> && prepared.status == 0 && values[j].im < 0) {  // The conjugate of the one before.
-        for (int i = 0; i < n_; ++i) {
-          v[i].im = 0 - v[i].im;  // Never -0.
-        }
-      } else {
-        for (int i = 0; prepared.status == 0 && i < n_; ++i) {
-          v[static_cast<int>(balancing.rows[i])] = component(found, i, j, values[j]) * balancing.scales[i];
-        }
-        algo::normalise_vector(algo::Solo{}, n_, prepared.status == 0, v);
+      for (int i = 0; prepared.status == 0 && i < n_; ++i) {
+        v[static_cast<int>(balancing.rows[i])] = component(found, i, j, values[j]) * balancing.scales[i];
       }
+      algo::normalise_vector(algo::Solo{}, n_, prepared.status == 0, v);
       store_column(call.vectors, b, j, 0, 1, [&](int i) { return v[i]; });
     }
     const int status = algo::finish_eigenvalues(algo::Solo{}, n_, values, prepared, call.real_only);
@@ -101,8 +95,8 @@ class LapackEig {
   /// LAPACK gives a real matrix's conjugate vectors as two columns: the real and the imaginary part of the first.
   static C component(algo::SquareRef<S> found, int i, int j, C value) {
     if constexpr (!algo::is_complex<S>) {
-      if (value.im > 0) {
-        return {found(i, j), found(i, j + 1)};
+      if (value.im != 0) {
+        return value.im > 0 ? C{found(i, j), found(i, j + 1)} : C{found(i, j - 1), -found(i, j)};
       }
     }
     return algo::as_complex(found(i, j));

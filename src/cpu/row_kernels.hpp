@@ -13,8 +13,8 @@ bool goes_by_rows(const Problem& problem);
 /// Whether `substitution_kernel` takes the problem, which then does not go by rows. Nor does this depend on them.
 bool goes_line_by_line(const Problem& problem);
 
-/// Defined by row_lane.cpp for a LinearCall and a TriangleCall, and by product_lane.cpp for a ProductCall. Both are
-/// compiled for each instruction set and type.
+/// Defined by row_lane.cpp for a LinearCall and a TriangleCall, by product_lane.cpp for a ProductCall and by
+/// eig_lane.cpp for an EigCall. All are compiled for each instruction set and type.
 template <class Specific, InstructionSet Set, algo::Number S>
 LaneKernel<Specific> row_kernel(const Problem& problem);
 

@@ -100,19 +100,28 @@ TEST_P(CpuRouting, BatchesThatWouldLeaveMostLanesEmptyGoByRows) {
   }
 }
 
-TEST_P(CpuRouting, LongBatchesOfLargeNonsymmetricMatricesGoToLanes) {
+TEST_P(CpuRouting, NonsymmetricMatricesGoByRowsUnlessThereAreEnoughForLanes) {
+  const auto route = [&](Operation operation, Index batch, Index n) {
+    return Plan(context(), {operation, ElementType::float64, batch, n}).route();
+  };
+  for (const auto& [operation, batch, n] :
+       {std::tuple{Operation::eig, 2, 5}, std::tuple{Operation::eig, 32, 64}, std::tuple{Operation::eig, 256, 128},
+        std::tuple{Operation::eigvals, 256, 256}}) {
+    EXPECT_EQ(route(operation, batch - 1, n), "cpu-rows") << "n = " << n;
+    EXPECT_EQ(route(operation, batch, n), "cpu-lane") << "n = " << n;
+  }
+  EXPECT_EQ(route(Operation::eig, 1 << 20, 256), "cpu-rows");
+  EXPECT_EQ(route(Operation::eig, 4, 257), "lapack");
+}
+
+TEST_P(CpuRouting, LanesAreRightOnLargeNonsymmetricMatrices) {
   using enum ElementType;
-  // The first three have just more entries in scratch than 16 bits can number.
+  // They have just more entries in scratch than 16 bits can number.
   for (const auto& [type, n, spectrum] :
        {std::tuple{complex64, 129, Spectrum::pairs}, std::tuple{complex64, 182, Spectrum::values},
-        std::tuple{float32, 256, Spectrum::values}, std::tuple{float64, 160, Spectrum::pairs}}) {
+        std::tuple{float32, 256, Spectrum::values}}) {
     const Job job = eig_job({type, 32, n}, spectrum);
     EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cpu-lane"), job), 15), "") << "n = " << n;
-    for (const Index batch : {255, 256}) {
-      Problem problem = job.problem;
-      problem.batch = batch;
-      EXPECT_EQ(Plan(context(), problem).route(), batch < 256 ? "lapack" : "cpu-lane") << "n = " << n;
-    }
   }
 }
 

@@ -55,6 +55,7 @@ std::vector<Target> route_targets(const std::function<bool(const Target&)>& want
       {"EmulatedBlockEigh", cpu, Work::eigh, "cuda-block", {1, 2, 7, 33, 41, 49}},
 
       {"CpuLaneEig", cpu, Work::eig, "cpu-lane", {1, 2, 3, 4, 7, 10, 16, 21, 40}},
+      {"CpuRowsEig", cpu, Work::eig, "cpu-rows", {1, 2, 3, 5, 15, 16, 17, 31, 44, 83}},
       {"CpuLapackEig", cpu, Work::eig, "lapack", {1, 2, 5, 18}},
       {"CpuLapackThreadedEig", cpu, Work::eig, "lapack-threaded", {1, 9}},
       {"GpuTeamEig", cuda, Work::eig, "cuda-team", {1, 2, 3, 4, 7, 10, 13, 16, 22, 33, 54, 80}},

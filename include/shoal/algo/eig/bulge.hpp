@@ -108,7 +108,7 @@ SHOAL_INLINE Triple<S> first_bulge(TwoByTwo<S> top, S below, EigenvaluePair<Lane
 
 /// Rows and columns `begin` to `end`, both included, take in the blocks of all the matrices in lockstep. Each matrix
 /// brings in its `bulge` at row `start`. With `extra` rows above `h`, they and all of `h` follow. Without, only the
-/// diagonal blocks stay meaningful.
+/// diagonal blocks stay meaningful. A team may have an overload of its own.
 template <Number S, LaneTeam<LaneOf<S>> T>
 SHOAL_INLINE void chase_bulge(T team, SquareRef<S> h, int extra, int begin, int end, Position<LaneOf<S>> start,
                               Triple<S> bulge) {

@@ -49,8 +49,8 @@ struct EigSettings {
 /// Destroys `scratch.matrix()`, which the team must have written and then synchronised, and leaves w in
 /// `scratch.values()`. With vectors, it calls `take_vector(j)` when `find_eigenvector` has left one in
 /// `scratch.vector()`. Everything but the matrix must be the same for teams in lockstep.
-template <Number S, LaneTeam<LaneOf<S>> T, class TakeVector>
-SHOAL_INLINE StatusCode<LaneOf<S>> eig(T team, EigScratch<S> scratch, EigSettings settings, TakeVector take_vector) {
+template <Number S, LaneTeam<LaneOf<S>> T, template <Number> class Scratch, class TakeVector>
+SHOAL_INLINE StatusCode<LaneOf<S>> eig(T team, Scratch<S> scratch, EigSettings settings, TakeVector take_vector) {
   using L = LaneOf<S>;
   const SquareRef<S> a = scratch.matrix();
   const Balancing<L> balancing = scratch.balancing();

@@ -60,6 +60,16 @@ SHOAL_INLINE void reflect_all(T team, StridedRef<S> lines, int count, const S* t
 
 }  // namespace detail
 
+/// By the reflector whose tail is in column k. A team may have an overload of its own.
+template <Number S, LaneTeam<LaneOf<S>> T>
+SHOAL_INLINE void reflect_both_sides(T team, SquareRef<S> a, int extra, int k, S weight) {
+  const S* const tail = &a(k + 2, k);
+  const int length = a.n - k - 2;
+  detail::reflect_all<false, T, S>(team, {&a(k + 1, k + 1), a.pitch, 1}, length + 1, tail, length, weight);
+  team.sync();
+  detail::reflect_all<true, T, S>(team, {&a(-extra, k + 1), 1, a.pitch}, extra + a.n, tail, length, weight);
+}
+
 /// `extra` more rows above the prepared `a`, with the same pitch, are multiplied by Q.
 template <Number S, LaneTeam<LaneOf<S>> T>
 SHOAL_INLINE void reduce_to_hessenberg(T team, SquareRef<S> a, int extra) {
@@ -92,9 +102,7 @@ SHOAL_INLINE void reduce_to_hessenberg(T team, SquareRef<S> a, int extra) {
       tail[i] = tail[i] * down * h.tail_factor;
     }
     team.sync();
-    detail::reflect_all<false, T, S>(team, {&a(k + 1, k + 1), a.pitch, 1}, length + 1, tail, length, h.weight);
-    team.sync();
-    detail::reflect_all<true, T, S>(team, {&a(-extra, k + 1), 1, a.pitch}, extra + a.n, tail, length, h.weight);
+    reflect_both_sides(team, a, extra, k, h.weight);
     team.sync();
     SHOAL_NO_UNROLL
     for (int i = team.rank(); i < length; i += team.size) {

@@ -140,12 +140,25 @@ SHOAL_INLINE void normalise_vector(T team, int n, Mask<L> solved, Complex<L>* v)
   }
 }
 
+/// v = Z x, for an x that ends with row `last`. Z is the n rows above `t`. A team may have an overload of its own.
+template <Number S, LaneTeam<LaneOf<S>> T, class C>
+SHOAL_INLINE void combine_columns(T team, SquareRef<S> t, int last, const C* x, C* v) {
+  SHOAL_NO_UNROLL
+  for (int i = team.rank(); i < t.n; i += team.size) {
+    C sum = zero<C>();
+    SHOAL_UNROLL_BY(4)
+    for (int l = 0; l <= last; ++l) {
+      sum = mul_add(x[l], t(i - t.n, l), sum);
+    }
+    v[i] = sum;
+  }
+}
+
 /// Leaves the eigenvector of `values[j]` in v, where each thread may read the entries `rank`, `rank + size`, and so on.
 /// For j > 0, v must hold the vector before. Z is the n rows above `t`, and x is scratch.
 template <Number S, LaneTeam<LaneOf<S>> T, Lane L>
 SHOAL_INLINE void find_eigenvector(T team, SquareRef<S> t, int j, const Complex<L>* values, Mask<L> solved,
                                    Complex<L>* x, Complex<L>* v) {
-  using C = Complex<L>;
   const int n = t.n;
   // The second of a conjugate pair gets the same bits either way, as every step is symmetric in the sign of i.
   if (!is_complex<S> && !anywhere(team, !(values[j].im < L(0)))) {
@@ -157,15 +170,7 @@ SHOAL_INLINE void find_eigenvector(T team, SquareRef<S> t, int j, const Complex<
   }
   const int last = j + 1 < n ? j + 1 : j;
   detail::back_substitute(team, t, j, last, values[j], x);
-  SHOAL_NO_UNROLL
-  for (int i = team.rank(); i < n; i += team.size) {
-    C sum = zero<C>();
-    SHOAL_UNROLL_BY(4)
-    for (int l = 0; l <= last; ++l) {
-      sum = mul_add(x[l], t(i - n, l), sum);
-    }
-    v[i] = sum;
-  }
+  combine_columns(team, t, last, x, v);
   team.sync();
   normalise_vector(team, n, solved, v);
 }

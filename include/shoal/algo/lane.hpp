@@ -39,6 +39,9 @@ template <std::floating_point R>
 SHOAL_INLINE R mul_add(R a, R b, R c) {
 #if defined(__CUDA_ARCH__) || defined(FP_FAST_FMA)
   return std::fma(a, b, c);
+#elif __has_builtin(__builtin_assoc_barrier) && !defined(__CUDACC__)
+  // Or GCC 12 counts terms twice when it vectorizes a sum that takes an imaginary part first (its bug 110381).
+  return __builtin_assoc_barrier(a * b + c);
 #else
   return a * b + c;
 #endif

@@ -47,6 +47,8 @@ struct Pack {
   SHOAL_INLINE friend Pack operator+(Pack a, Pack b) { return a.v + b.v; }
   SHOAL_INLINE friend Pack operator-(Pack a, Pack b) { return a.v - b.v; }
   SHOAL_INLINE friend Pack operator*(Pack a, Pack b) { return a.v * b.v; }
+  // By the compiler, since xsimd 8 only estimates a quotient of floats on NEON.
+  SHOAL_INLINE friend Pack operator/(Pack a, Pack b) { return Batch(a.v.data / b.v.data); }
   SHOAL_INLINE friend PackMask<R> operator<(Pack a, Pack b) { return {a.v < b.v}; }
   SHOAL_INLINE friend PackMask<R> operator<=(Pack a, Pack b) { return {a.v <= b.v}; }
   SHOAL_INLINE friend PackMask<R> operator==(Pack a, Pack b) { return {a.v == b.v}; }
@@ -54,7 +56,7 @@ struct Pack {
   SHOAL_INLINE friend Pack max(Pack a, Pack b) { return xsimd::max(a.v, b.v); }
   SHOAL_INLINE friend Pack min(Pack a, Pack b) { return xsimd::min(a.v, b.v); }
   SHOAL_INLINE friend Pack select(PackMask<R> mask, Pack a, Pack b) { return xsimd::select(mask.bits, a.v, b.v); }
-  SHOAL_INLINE friend Pack reciprocal(Pack a) { return Batch(R(1)) / a.v; }
+  SHOAL_INLINE friend Pack reciprocal(Pack a) { return Pack(1) / a; }
   SHOAL_INLINE friend Pack floor_power_of_two(Pack a) { return a.v & Batch(algo::Limits<R>::infinity); }
 
   SHOAL_INLINE friend Pack downscale(Pack a) {
@@ -104,7 +106,12 @@ struct Pack {
       return mul_add(y * r, mul_add(r, mul_add(r, Pack(0.3125), Pack(0.375)), Pack(0.5)), y);
     }
 #else
-    return Batch(R(1)) / xsimd::sqrt(x.v);
+#ifdef __aarch64__
+    if constexpr (sizeof(R) == 4) {  // There xsimd 8 only estimates this root too.
+      return reciprocal(Pack(Batch(vsqrtq_f32(x.v))));
+    }
+#endif
+    return reciprocal(Pack(xsimd::sqrt(x.v)));
 #endif
   }
 };

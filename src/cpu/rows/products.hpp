@@ -174,9 +174,7 @@ class RowProducts {
   /// multipliers free. A pivot that is not regular has failed its member already.
   SHOAL_INLINE static Strips quotient(Strips x, const algo::Divisor<S>& divisor) {
     if constexpr (std::same_as<S, float> && !wide) {
-      // By the compiler: on NEON, xsimd multiplies by a reciprocal, which overflows for a subnormal pivot.
-      x.v.v.data /= divisor.scaled / divisor.down;
-      return x;
+      return {x.v / Pack<float>(divisor.scaled / divisor.down)};
     } else {
       return x.over(divisor);
     }

@@ -55,10 +55,10 @@ class MatmulTiles {
   static constexpr bool wide = sizeof(Strips) == 64;  ///< Then there are 32 registers, and otherwise 16.
   static constexpr int most_strips = wide ? 4 : Strips::complex ? 2 : 3;
 
-  /// That leaves registers for the factors, and for the rows' addresses.
+  /// That leaves registers for the factors, and for the rows' addresses. Four long rows are quicker than six.
   static constexpr int most_rows(int strips) {
     const int free = (wide ? 32 : 16) - (strips + 1) * Strips::parts;
-    return std::min(free / strips, strips == 1 ? 12 : 6);
+    return std::min(free / strips, strips == 1 ? 12 : strips == 4 ? 4 : 6);
   }
 
   static constexpr int most_cols = most_strips * Strips::size;

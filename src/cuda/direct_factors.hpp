@@ -7,6 +7,7 @@
 #include "core/linear_call.hpp"
 #include "core/routing.hpp"
 #include "cuda/direct_views.hpp"
+#include "cuda/logarithm.hpp"
 #include "shoal/algo/lane/solve.hpp"
 #include "shoal/algo/team/pivot.hpp"
 #include "shoal/algo/team/tile.hpp"
@@ -20,11 +21,11 @@ struct DirectFactors {
         x(View::template of<S>(by_columns(call) ? call.x.transposed() : call.x)),
         pivots(View::template of<std::int32_t>(call.pivots)),
         status(View::template of<Status>(call.status)),
+        logarithm(View::template of<algo::LaneOf<S>>(call.logarithm)),
         batch(static_cast<int>(call.a.batch)),
-        n(static_cast<int>(call.a.rows)),
+        n(static_cast<std::int16_t>(call.a.rows)),
         transposed(by_columns(call)),
-        in_place(is_in_place(call)),
-        logarithm(View::template of<algo::LaneOf<S>>(call.logarithm)) {}
+        in_place(is_in_place(call)) {}
 
   /// A team stores its factors along whichever lines are closer together.
   static bool by_columns(const LinearCall& call) { return call.a.rows > cuda_direct_lane_limit && !call.x.by_rows; }
@@ -239,10 +240,10 @@ struct DirectFactors {
         const R square = algo::dot_add(determinant, determinant, R(0));
         const algo::Divisor<R> modulus = algo::unscaled_root_divisor(square);
         value = {modulus.divide(determinant.re), modulus.divide(determinant.im)};
-        logarithm.template at<R>(member) = std::log(square) / 2;
+        logarithm.template at<R>(member) = normal_logarithm(square) / 2;
       } else {
         value = determinant < 0 ? -1 : 1;
-        logarithm.template at<R>(member) = std::log(algo::abs(determinant));
+        logarithm.template at<R>(member) = normal_logarithm(algo::abs(determinant));
       }
     }
     SmallMember<S, 1, 1>{{value}}.store(x, member);
@@ -271,12 +272,15 @@ struct DirectFactors {
   View x;
   View pivots;
   View status;
+  View logarithm;
   int batch;
-  int n;
+  std::int16_t n;
   bool transposed;  ///< Whether `x` is.
   bool in_place;
-  View logarithm;
 };
+
+// A kernel's arguments start 16 bytes into a line of the constant cache, and each further line is another wait.
+static_assert(sizeof(DirectFactors<float, DenseView>) <= 48);
 
 /// The threads that a matrix of that size has.
 template <algo::Number S, class View, Operation Work, int Size>

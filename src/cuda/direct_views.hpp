@@ -125,19 +125,19 @@ struct DenseView {
 
   template <class T>
   static DenseView of(const Operand& x) {
-    return {.address = x.present() ? x.member<T>(0) : 0, .by_columns = !x.dense};
+    return {.place = x.present() ? x.member<T>(0) + (x.dense ? 0 : 1) : 0};
   }
 
-  [[nodiscard]] SHOAL_INLINE bool present() const { return address != 0; }
+  [[nodiscard]] SHOAL_INLINE bool present() const { return place != 0; }
+  [[nodiscard]] SHOAL_INLINE bool by_columns() const { return (place & 1) != 0; }
 
   /// For members that are one T each.
   template <class T>
   [[nodiscard]] SHOAL_INLINE T& at(unsigned b) const {
-    return Operand::element<T>(address + b * Index{sizeof(T)});
+    return Operand::element<T>((place & ~std::intptr_t{1}) + b * Index{sizeof(T)});
   }
 
-  std::intptr_t address;
-  bool by_columns;
+  std::intptr_t place;  ///< The address, plus one if the members lie by columns.
 };
 
 /// A member by rows, in registers.
@@ -177,8 +177,8 @@ struct alignas(std::min<std::size_t>(sizeof(T) * Rows * Cols, 16)) SmallMember {
     if constexpr (Rows == 2 && Cols == 2) {
       const T above = x.entries[1];
       const T below = x.entries[2];
-      x.entries[1] = algo::select(view.by_columns, below, above);
-      x.entries[2] = algo::select(view.by_columns, above, below);
+      x.entries[1] = algo::select(view.by_columns(), below, above);
+      x.entries[2] = algo::select(view.by_columns(), above, below);
     }
     return x;
   }

@@ -6,8 +6,9 @@ find_package(Eigen3 REQUIRED)
 add_executable(shoal-tests
   support/emulated_gpu.cpp  # First, as it takes longest.
   concurrency_test.cpp eig_accuracy_test.cpp eigh_accuracy_test.cpp eigh_algorithm_test.cpp emulated_team_test.cpp
-  jones_test.cpp lauum_test.cpp layout_test.cpp linear_accuracy_test.cpp matmul_test.cpp misuse_test.cpp pca_test.cpp
-  pencil_accuracy_test.cpp routing_test.cpp row_kernels_test.cpp substitution_test.cpp tiling_test.cpp view_test.cpp
+  jones_test.cpp lauum_test.cpp layout_test.cpp linear_accuracy_test.cpp logarithm_test.cpp matmul_test.cpp
+  misuse_test.cpp pca_test.cpp pencil_accuracy_test.cpp routing_test.cpp row_kernels_test.cpp substitution_test.cpp
+  tiling_test.cpp view_test.cpp
   support/emulated_direct.cpp support/emulated_single_solve.cpp support/emulated_slabs.cpp support/emulated_stages.cpp support/emulated_team.cpp support/targets.cpp
   ${PROJECT_SOURCE_DIR}/src/core/overlap.cpp)
 target_compile_options(shoal-tests PRIVATE -O1)

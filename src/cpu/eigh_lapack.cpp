@@ -120,12 +120,19 @@ class LapackEigh {
   /// Returns LAPACK's `info`. Its own reduction works in blocks and on threads, which pays for large matrices.
   [[nodiscard]] int solve(std::byte* scratch) const {
     const TridiagonalForm<S> form = scratch_.form(scratch);
-    if (n_ == 1 || n_ > 256) {
-      return lapack::heevd(vectors_, n_, {form.a.data, pitch_}, form.diagonal, scratch_.work(scratch));
+    const lapack::Matrix<S> a{form.a.data, pitch_};
+    const bool large = n_ > 256;
+    if (n_ == 1 || (large && vectors_)) {
+      return lapack::heevd(vectors_, n_, a, form.diagonal, scratch_.work(scratch));
     }
-    with_instruction_set([&]<InstructionSet Set>() { tridiagonalize_in_strips<Set>(form); });
-    return lapack::finish_heevd(vectors_, n_, {form.a.data, pitch_}, form.diagonal, form.couplings, form.weights,
-                                scratch_.work(scratch));
+    if (large) {
+      lapack::hetrd(n_, a, form.diagonal, form.couplings, form.weights, scratch_.work(scratch));
+    } else {
+      with_instruction_set([&]<InstructionSet Set>() { tridiagonalize_in_strips<Set>(form); });
+    }
+    return vectors_
+               ? lapack::finish_heevd(n_, a, form.diagonal, form.couplings, form.weights, scratch_.work(scratch))
+               : lapack::tridiagonal_values(n_, form.diagonal, form.couplings, reinterpret_cast<double*>(form.work));
   }
 
   /// As `algo::reduce_pencil`, but `l` keeps the diagonal of L itself.

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <climits>
 #include <cstddef>
 #include <mutex>
@@ -56,11 +57,14 @@ using Gemm = void(const char* transform_a, const char* transform_b, Size m, Size
                   std::size_t);
 using Hegst = void(Size kind, const char* triangle, Size n, void* a, Size lda, const void* b, Size ldb, int* info,
                    std::size_t);
-using Sterf = void(Size n, void* d, void* e, int* info);
 using Unmtr = void(const char* side, const char* triangle, const char* transform, Size m, Size n, void* a, Size lda,
                    const void* tau, void* c, Size ldc, void* work, Size lwork, int* info, std::size_t, std::size_t,
                    std::size_t);
-Sterf ssterf_, dsterf_;
+using Hetrd = void(const char* triangle, Size n, void* a, Size lda, void* d, void* e, void* tau, void* work, Size lwork,
+                   int* info, std::size_t);
+void dsterf_(Size n, double* d, double* e, int* info);
+void dsteqr_(const char* job, Size n, double* d, double* e, double* z, Size ldz, double* work, int* info, std::size_t);
+Hetrd ssytrd_, dsytrd_, chetrd_, zhetrd_;
 Stedc<> sstedc_, dstedc_;
 Stedc<void*, Size> cstedc_, zstedc_;
 Unmtr sormtr_, dormtr_, cunmtr_, zunmtr_;
@@ -223,14 +227,46 @@ int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const Heevd
 }
 
 template <algo::Number S>
-int finish_heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings,
-                 const S* weights, const HeevdWork<S>& work) {
+void hetrd(int n, Matrix<S> a, algo::LaneOf<S>* diagonal, algo::LaneOf<S>* couplings, S* weights,
+           const HeevdWork<S>& work) {
+  int info = 0;
+  by_type<S>(ssytrd_, dsytrd_, chetrd_, zhetrd_)("L", &n, a.data, &a.pitch, diagonal, couplings, weights, work.numbers,
+                                                 &work.number_count, &info, 1);
+}
+
+// ?sterf takes no roots, and so works with squares. Where one underflows it can lose every digit of a large eigenvalue,
+// and report success. ?steqr is slower, but safe. Doubles make that rare for floats too.
+template <std::floating_point R>
+int tridiagonal_values(int n, R* values, const R* couplings, double* work) {
+  const auto load = [&] {
+    std::copy_n(values, n, work);
+    std::copy_n(couplings, n - 1, work + n);
+  };
+  std::fexcept_t callers_flag{};
+  std::fegetexceptflag(&callers_flag, FE_UNDERFLOW);
+  std::feclearexcept(FE_UNDERFLOW);
+  int info = 0;
+  load();
+  dsterf_(&n, work, work + n, &info);
+  if (info != 0 || std::fetestexcept(FE_UNDERFLOW) != 0) {
+    const int one = 1;
+    double unused = 0;
+    load();
+    dsteqr_("N", &n, work, work + n, &unused, &one, &unused, &info, 1);
+  }
+  std::fesetexceptflag(&callers_flag, FE_UNDERFLOW);
+  std::transform(work, work + n, values, [](double x) { return static_cast<R>(x); });
+  return info;
+}
+
+template int tridiagonal_values(int, float*, const float*, double*);
+template int tridiagonal_values(int, double*, const double*, double*);
+
+template <algo::Number S>
+int finish_heevd(int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings, const S* weights,
+                 const HeevdWork<S>& work) {
   using R = algo::LaneOf<S>;
   int info = 0;
-  if (!vectors) {
-    by_precision<R>(ssterf_, dsterf_)(&n, values, couplings, &info);
-    return info;
-  }
   S* const z = work.numbers;
   S* const rest = z + std::ptrdiff_t{n} * n;
   const int rest_count = work.number_count - n * n;
@@ -287,17 +323,18 @@ int geev_work_count(bool vectors, int n) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): S is a type.
-#define SHOAL_INSTANTIATE(S)                                                                                          \
-  template int heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, const HeevdWork<S>&);                                    \
-  template int finish_heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, algo::LaneOf<S>*, const S*, const HeevdWork<S>&); \
-  template void getrf(int, Matrix<S>, int*);                                                                          \
-  template int potrf(int, Matrix<S>);                                                                                 \
-  template int trtri(bool, int, Matrix<S>);                                                                           \
-  template void lauum(bool, int, Matrix<S>);                                                                          \
-  template int geev(int, Matrix<S>, algo::LaneOf<S>*, S*, const GeevWork<S>&);                                        \
-  template int geev_work_count<S>(bool, int);                                                                         \
-  template void hegst(int, Matrix<S>, Matrix<S>);                                                                     \
-  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);                                               \
+#define SHOAL_INSTANTIATE(S)                                                                                    \
+  template int heevd(bool, int, Matrix<S>, algo::LaneOf<S>*, const HeevdWork<S>&);                              \
+  template void hetrd(int, Matrix<S>, algo::LaneOf<S>*, algo::LaneOf<S>*, S*, const HeevdWork<S>&);             \
+  template int finish_heevd(int, Matrix<S>, algo::LaneOf<S>*, algo::LaneOf<S>*, const S*, const HeevdWork<S>&); \
+  template void getrf(int, Matrix<S>, int*);                                                                    \
+  template int potrf(int, Matrix<S>);                                                                           \
+  template int trtri(bool, int, Matrix<S>);                                                                     \
+  template void lauum(bool, int, Matrix<S>);                                                                    \
+  template int geev(int, Matrix<S>, algo::LaneOf<S>*, S*, const GeevWork<S>&);                                  \
+  template int geev_work_count<S>(bool, int);                                                                   \
+  template void hegst(int, Matrix<S>, Matrix<S>);                                                               \
+  template void trsm(bool, bool, int, int, Matrix<S>, Matrix<S>, bool);                                         \
   template void gemm(char, char, int, int, int, S, Matrix<S>, Matrix<S>, S, Matrix<S>)
 // NOLINTEND(bugprone-macro-parentheses)
 SHOAL_INSTANTIATE(float);

@@ -29,10 +29,20 @@ struct HeevdWork {
 template <algo::Number S>
 int heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, const HeevdWork<S>& work);
 
-/// What `heevd` does after its reduction, for n > 1. `values` starts as the diagonal, and the couplings are destroyed.
+/// The reduction with which `heevd` starts.
 template <algo::Number S>
-int finish_heevd(bool vectors, int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings,
-                 const S* weights, const HeevdWork<S>& work);
+void hetrd(int n, Matrix<S> a, algo::LaneOf<S>* diagonal, algo::LaneOf<S>* couplings, S* weights,
+           const HeevdWork<S>& work);
+
+/// Replaces the diagonal by the eigenvalues, and returns LAPACK's `info`. `work` has 2 n entries.
+template <std::floating_point R>
+int tridiagonal_values(int n, R* values, const R* couplings, double* work);
+
+/// What `heevd` does after that for vectors, for n > 1. `values` starts as the diagonal, and the couplings are
+/// destroyed.
+template <algo::Number S>
+int finish_heevd(int n, Matrix<S> a, algo::LaneOf<S>* values, algo::LaneOf<S>* couplings, const S* weights,
+                 const HeevdWork<S>& work);
 
 /// The size to allocate for a work array, which LAPACK reports as a floating-point number, perhaps rounded down.
 int count_from(double size);

@@ -34,23 +34,25 @@ TEST_P(EighAccuracy, SolvesHardFamilies) {
   });
 }
 
-TEST_P(EighAccuracy, ValuesAloneAgreeWithThoseBesideVectors) {
-  for_each_case([&]<class T>(T, Index n) {
-    using Limits = std::numeric_limits<RealOf<T>>;
-    const auto a = hard_hermitian<T>(n);
-    EighSetup setup = on_route();
-    const auto expected = solve_eigh(context(), a, setup).values;
-    setup.operation = Operation::eigvalsh;
-    const auto result = solve_eigh(context(), a, setup);
-    for (Index b = 0; b < a.count; ++b) {
-      ASSERT_EQ(result.status(b, 0, 0), Status::ok);
-      const double norm = std::max({-expected(b, 0, 0), expected(b, 0, n - 1), Limits::min()});
-      for (Index j = 0; j < n; ++j) {
-        ASSERT_NEAR(result.values(b, 0, j), expected(b, 0, j), error_limit * n * Limits::epsilon() * norm)
-            << "member " << b;
-      }
+template <Scalar T>
+void expect_same_values_alone(const Context& context, const Batch<T>& a, EighSetup setup) {
+  using Limits = std::numeric_limits<RealOf<T>>;
+  const Index n = a.rows;
+  const auto expected = solve_eigh(context, a, setup).values;
+  setup.operation = Operation::eigvalsh;
+  const auto result = solve_eigh(context, a, setup);
+  for (Index b = 0; b < a.count; ++b) {
+    ASSERT_EQ(result.status(b, 0, 0), Status::ok);
+    const double norm = std::max({-expected(b, 0, 0), expected(b, 0, n - 1), Limits::min()});
+    for (Index j = 0; j < n; ++j) {
+      ASSERT_NEAR(result.values(b, 0, j), expected(b, 0, j), error_limit * n * Limits::epsilon() * norm)
+          << "member " << b;
     }
-  });
+  }
+}
+
+TEST_P(EighAccuracy, ValuesAloneAgreeWithThoseBesideVectors) {
+  for_each_case([&]<class T>(T, Index n) { expect_same_values_alone(context(), hard_hermitian<T>(n), on_route()); });
 }
 
 TEST_P(EighAccuracy, ReadsOneTriangleAndTheRealPartOfTheDiagonal) {
@@ -169,6 +171,14 @@ TEST_P(EighOnCpu, FiniteInputRaisesNoTrappedFloatingPointException) {
       run.start();
       EXPECT_EQ(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW), 0) << "n = " << n;
     }
+  });
+}
+
+TEST_P(EighOnCpu, ValuesOfLargeHardMatricesAgreeWithThoseBesideVectors) {
+  for_each_scalar([&]<class T>(T) {
+    EighSetup setup;
+    setup.route = "lapack";
+    expect_same_values_alone(context(), hard_hermitian<T>(258), setup);
   });
 }
 

@@ -1,6 +1,7 @@
 // Hermitian matrices from formulas: random ones, and kinds on which eigensolvers are known to go wrong.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -71,6 +72,10 @@ std::vector<Family> hard_families(Index n) {
     };
   };
   const auto constant = [](double value) { return [=](auto...) { return value; }; };
+  using Depths = std::array<int, 6>;
+  const auto powers = [](Depths depths) {
+    return [=](double i) { return std::ldexp(1.0, -depths.at(static_cast<std::size_t>(i) % depths.size())); };
+  };
   return {
       {"zero", constant(0)},
       {"ones", constant(1)},
@@ -86,6 +91,9 @@ std::vector<Family> hard_families(Index n) {
       {"couplings whose squares underflow",
        tridiagonal(constant(0),
                    [](double i) { return std::fmod(i, 2) == 0 ? std::sqrt(double{Limits::min()}) / 64 : 1; })},
+      {"blocks on which the root-free QL iteration underflows",
+       tridiagonal(powers(std::same_as<R, float> ? Depths{0, 0, 39, 0, 74, 40} : Depths{0, 548, 0, 506, 267, 0}),
+                   powers(std::same_as<R, float> ? Depths{2000, 29, 49, 39, 0, 0} : Depths{2000, 0, 268, 0, 0, 265}))},
       {"couplings just above negligible",
        tridiagonal(constant(0), [=](double i) { return i == 1 ? 1 : 3 * eps * eps; })},
       {"identity with rounding noise", [=](Index i, Index j) { return (i == j ? 1 : 0) + 2 * eps * noise(i, j); }},

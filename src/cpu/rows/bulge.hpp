@@ -48,12 +48,7 @@ class BandSweeps {
         for (int i = Bands::top_of(std::min(k + 3, end)); i >= Bands::top_of(first); i -= size) {
           reflect<1>(for_columns + step, 1, columns.from(k, i));
         }
-        for (int j = k; j <= last; ++j) {
-          algo::Triple<S> t = reflector({h(k, j), h(k + 1, j), h(k + 2, j)});
-          h(k, j) = t.x;
-          h(k + 1, j) = t.y;
-          h(k + 2, j) = t.z;
-        }
+        algo::detail::reflect_triples(algo::Solo{}, reflector, &h(k, k), last - k + 1, h.pitch, 1, 2);
       }
       Bands::for_groups(last + 1, extra > 0 ? h.n : end + 1, [&]<int Count>(int j) SHOAL_INLINE_LAMBDA {
         reflect_across<Count>(for_rows, count, columns.from(j, first));

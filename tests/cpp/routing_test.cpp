@@ -116,10 +116,10 @@ TEST_P(CpuRouting, NonsymmetricMatricesGoByRowsUnlessThereAreEnoughForLanes) {
 
 TEST_P(CpuRouting, LanesAreRightOnLargeNonsymmetricMatrices) {
   using enum ElementType;
-  // They have just more entries in scratch than 16 bits can number.
+  // The first three have just more entries in scratch than 16 bits can number.
   for (const auto& [type, n, spectrum] :
        {std::tuple{complex64, 129, Spectrum::pairs}, std::tuple{complex64, 182, Spectrum::values},
-        std::tuple{float32, 256, Spectrum::values}}) {
+        std::tuple{float32, 256, Spectrum::values}, std::tuple{float64, 160, Spectrum::pairs}}) {
     const Job job = eig_job({type, 32, n}, spectrum);
     EXPECT_EQ(first_fault(job, run(Plan(context(), job.problem, "cpu-lane"), job), 15), "") << "n = " << n;
   }

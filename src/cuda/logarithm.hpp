@@ -1,5 +1,5 @@
-// A logarithm in half the instructions of CUDA's, for kernels whose time is that of fetching their code. This header
-// also compiles for the host, where the tests run it.
+// A logarithm for kernels whose time is that of fetching their code: 45 instructions for a double, where CUDA's has 80.
+// This header also compiles for the host, where the tests run it.
 #pragma once
 
 #include <bit>
